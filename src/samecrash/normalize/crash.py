@@ -1,0 +1,33 @@
+"""A report after normalisation: what fingerprints and ranking see."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    """One exception. `frames`, `lines` and `in_app` run in step, innermost first."""
+
+    type: str | None
+    message: str
+    """With ids, numbers and paths masked."""
+    frames: tuple[str, ...]
+    lines: tuple[int, ...]
+    """0 where unknown."""
+    in_app: tuple[bool, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    language: str
+    chains: tuple[tuple[Stack, ...], ...]
+    """One for each distinct trace of the report, outermost exception first."""
+    frames: tuple[str, ...]
+    """All its evidence as one list for search: root cause first, each shared run of frames once."""
+    fingerprint: bytes
+    """16 bytes. Equal only within a project."""
+    weak: bool
+    """Too little evidence to match on frames, so the fingerprint covers the message too."""
+    keyed: bool
+    """The sender chose the fingerprint, so nothing else decides its bucket."""
+    title: str
+    culprit: str

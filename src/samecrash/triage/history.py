@@ -1,0 +1,30 @@
+"""What triage needs to know of one project's past, wherever that is kept."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+
+class Known(NamedTuple):
+    """One distinct crash in one bucket, as its first report there showed it. Times are Unix seconds."""
+
+    row: int
+    """The position at which the matcher was given this fingerprint."""
+    bucket: int
+    report_id: str
+    profile: bytes
+    anchor: bool
+    """It opened the bucket, or an import or a person put it there."""
+    last_seen: float
+    bucket_size: int
+    bucket_last_seen: float
+
+
+class History(Protocol):
+    def row_of(self, fingerprint: bytes) -> int | None:
+        """The row of a known fingerprint."""
+
+    def at_rows(self, rows: Sequence[int]) -> list[Known]:
+        """One entry for each bucket that holds one of these rows. A deleted row has none."""
+
+    def anchors(self, bucket: int) -> list[Known]:
+        """The bucket's oldest few anchors."""
