@@ -1,0 +1,23 @@
+"""Ids for reports that bring none."""
+
+import hashlib
+
+
+class Trail:
+    """A digest of a file's content so far.
+
+    An id taken from it stays the same when the file grows, is renamed or is compressed, and differs
+    between equal reports at different places or in different files.
+    """
+
+    def __init__(self) -> None:
+        self._digest = hashlib.sha256()
+
+    def add(self, text: str) -> None:
+        self._digest.update(text.encode(errors="replace"))
+
+    def id(self, ahead: str = "") -> str:
+        """The id of the place that `ahead` leads to from here."""
+        digest = self._digest.copy()
+        digest.update(ahead.encode(errors="replace"))
+        return digest.hexdigest()[:24]
