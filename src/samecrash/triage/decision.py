@@ -1,0 +1,25 @@
+"""The bucket decision's thresholds, and the part of it that needs no ranking."""
+
+from typing import NamedTuple
+
+from samecrash.model import Match
+from samecrash.triage.history import History
+
+JOIN = 0.8
+"""A match at least this probable takes the report."""
+SUGGEST = 0.2
+MAX_SUGGESTIONS = 3
+
+
+class Decision(NamedTuple):
+    bucket: int | None
+    """None opens a new one."""
+    score: float
+    suggestions: tuple[Match, ...] = ()
+
+
+def recognise(fingerprint: bytes, keyed: bool, history: History) -> int | None:
+    """The bucket of a known fingerprint. None if it is new, or spread over buckets that need ranking."""
+    row = history.row_of(fingerprint)
+    buckets = [] if row is None else [known.bucket for known in history.at_rows([row])]
+    return max(buckets) if len(buckets) == 1 or (buckets and keyed) else None
