@@ -1,0 +1,1 @@
+"""The papers' protocols, with their tables and plots."""
