@@ -1,0 +1,124 @@
+"""A report to its Crash, and the fingerprint that says two reports are surely the same."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain as concatenated
+from pathlib import Path
+
+from samecrash.config import Settings
+from samecrash.errors import NoTraceError
+from samecrash.model import DEFAULT_PROJECT, Report, Trace
+from samecrash.normalize.crash import Crash, Stack
+from samecrash.normalize.naming import Origin
+from samecrash.normalize.reports import traces_of, with_members
+from samecrash.normalize.stacks import Reduced, naming_of, own_origin, reduce
+from samecrash.normalize.text import printable, unquoted
+
+_ENOUGH_FRAMES = 3
+_TITLE_LENGTH = 200
+_DEFAULT_KEY = re.compile(r"\{\{\s*default\s*\}\}")
+
+
+def normalize(report: Report, settings: Settings) -> Crash:
+    traces = with_members(traces_of(report))
+    if not traces:
+        raise NoTraceError("No stack trace was found in the report.")
+    chains = [reduce(trace, naming_of(trace, settings)) for trace in traces]
+    weak = _is_weak(chains)
+    distinct: dict[str, tuple[Stack, ...]] = {}
+    for chain in chains:
+        own = own_origin(chain)
+        stacks = tuple([reduced.stack(own) for reduced in chain])
+        distinct.setdefault(_identity(chain, stacks, weak), stacks)
+    keys = sorted(distinct)
+    if all(chain[-1].blind for chain in chains):
+        keys.append(report.text or repr(traces))
+    chosen = [None if _DEFAULT_KEY.fullmatch(key) else key for key in report.fingerprint or ()]
+    if keyed := any(key is not None for key in chosen):
+        default = _digest(keys).hex()
+        keys = ["", *(default if key is None else key for key in chosen)]
+    root_first = [stack for stacks in distinct.values() for stack in reversed(stacks)]
+    culprit = _culprit(root_first)
+    return Crash(
+        language=printable(traces[0].language),
+        chains=tuple(distinct.values()),
+        frames=tuple(dict.fromkeys(concatenated.from_iterable([stack.frames for stack in root_first]))),
+        fingerprint=_digest([report.project or DEFAULT_PROJECT, *keys]),
+        weak=weak,
+        keyed=keyed,
+        title=(printable(report.title or "") or _title(traces[0], root_first[0], culprit))[:_TITLE_LENGTH],
+        culprit=culprit,
+    )
+
+
+def rules_version(settings: Settings) -> str:
+    """Changes with the settings that name frames, and with any change to the parsers, rules or lists."""
+    return _digest([_source_digest(), *sorted(settings.ignore_frames), "", *sorted(settings.in_app)]).hex()
+
+
+@cache
+def _source_digest() -> str:
+    package = Path(__file__).parents[1]
+    patterns = ("parsing/**/*.py", "normalize/*.py", "normalize/frames/*.txt")
+    files = [file for pattern in patterns for file in sorted(package.glob(pattern))]
+    return _digest([file.read_text("utf-8") for file in files]).hex()
+
+
+def _digest(parts: Sequence[str]) -> bytes:
+    text = "".join([f"{len(part)}:{part}" for part in parts])
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
+
+
+def _is_weak(chains: Sequence[Sequence[Reduced]]) -> bool:
+    names = set()
+    for chain in chains:
+        for reduced in chain:
+            for call in reduced.calls:
+                if not call.vague:
+                    names.add(call.name)
+                    if len(names) == _ENOUGH_FRAMES:
+                        return False
+    return True
+
+
+def _identity(chain: Sequence[Reduced], stacks: Sequence[Stack], weak: bool) -> str:
+    """All that a fingerprint covers of one chain. No part holds a tab or a line break."""
+    return "\n".join(
+        [
+            "\t".join((reduced.type or "", _distinction(reduced, weak, reduced is chain[-1]), *stack.frames))
+            for reduced, stack in zip(chain, stacks, strict=True)
+        ]
+    )
+
+
+def _distinction(reduced: Reduced, weak: bool, is_root: bool) -> str:
+    """What tells two bugs apart where their type and frames may not."""
+    if weak or not reduced.calls:
+        detail = reduced.message
+    elif not is_root:
+        return ""
+    else:
+        # A panic or signal has no type: its kind is in the message.
+        detail = "" if reduced.type else unquoted(reduced.message)
+    for frame, call in zip(reduced.frames, reduced.calls, strict=True):
+        if call.origin is not Origin.LIBRARY:
+            if not call.vague:
+                return detail
+            # The crash is in one of several lambdas with this name: its number or line says which.
+            number = re.findall(r"\d+", printable(frame.function or "").rpartition("/")[2])
+            return f"{reduced.message} {number or (call.name.endswith('<module>') or frame.line)}"
+    return reduced.message
+
+
+def _culprit(root_first: Sequence[Stack]) -> str:
+    for stack in root_first:
+        if True in stack.in_app:
+            return stack.frames[stack.in_app.index(True)]
+    return next((stack.frames[0] for stack in root_first if stack.frames), "")
+
+
+def _title(trace: Trace, root: Stack, culprit: str) -> str:
+    message = printable((trace.exceptions[-1].message or "").strip().partition("\n")[0])
+    return ": ".join(filter(None, (root.type, message))) or culprit or "Crash with no symbols"

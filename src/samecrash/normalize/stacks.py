@@ -1,0 +1,140 @@
+"""The rules that work on a whole stack, in their order, for each exception of a trace."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from operator import itemgetter
+from typing import NamedTuple
+
+from samecrash.config import LIMITS, Settings
+from samecrash.model import Frame, Thrown, Trace
+from samecrash.normalize.crash import Stack
+from samecrash.normalize.memo import Memo
+from samecrash.normalize.naming import Call, Naming, Origin, Printed, calls_under, naming_for
+from samecrash.normalize.paths import folder_of
+from samecrash.normalize.recursion import first_positions, overflow_positions
+from samecrash.normalize.text import masked, simple_type
+
+_MESSAGES = Memo(masked)
+_TYPES = Memo(simple_type)
+_printed = itemgetter(0, 1, 2)
+_name = itemgetter(0)
+
+
+class Change(NamedTuple):
+    """What one rule did. `after` is empty when it dropped something."""
+
+    rule: str
+    before: str
+    after: str
+
+
+class Reduced(NamedTuple):
+    """One exception after the rules. `frames` and `calls` are those kept, and run in step."""
+
+    type: str | None
+    message: str
+    frames: Sequence[Frame]
+    calls: Sequence[Call]
+    blind: bool
+    """The place of the crash has no name."""
+
+    def stack(self, own: Origin) -> Stack:
+        return Stack(
+            self.type,
+            self.message,
+            tuple(map(_name, self.calls)),
+            tuple([frame.line or 0 for frame in self.frames]),
+            tuple([is_in_app(frame, call, own) for frame, call in zip(self.frames, self.calls, strict=True)]),
+        )
+
+
+def is_in_app(frame: Frame, call: Call, own: Origin) -> bool:
+    return call.claimed or (call.origin <= own if frame.in_app is None else frame.in_app)
+
+
+def own_origin(chain: Sequence[Reduced]) -> Origin:
+    """With no frame outside the installed packages, the application is itself installed."""
+    found = any(call.origin is Origin.OWN or call.claimed for each in chain for call in each.calls)
+    return Origin.OWN if found else Origin.INSTALLED
+
+
+def naming_of(trace: Trace, settings: Settings) -> Naming:
+    script_folder = ""
+    if trace.language == "python" and trace.exceptions and (frames := trace.exceptions[0].frames):
+        entry = frames[-1]
+        if entry.function == "<module>" and entry.file and not entry.file.endswith("__init__.py"):
+            script_folder = folder_of(entry.file)
+    return naming_for(trace.language, settings, script_folder)
+
+
+def calls_of(frames: Sequence[Frame], naming: Naming) -> list[Call]:
+    printed: Iterator[Printed] = map(_printed, frames)
+    return list(map(calls_under(naming).__getitem__, printed))
+
+
+def reduce(trace: Trace, naming: Naming, changes: list[Change] | None = None) -> list[Reduced]:
+    """Apply the rules to each exception, and add what the stack rules did to `changes`."""
+    chain = []
+    enclosing: Sequence[Frame] = ()
+    # A long chain could otherwise restore a long stack once for each of its links.
+    allowance = LIMITS.frames
+    for thrown in trace.exceptions:
+        frames = thrown.frames
+        if 0 < thrown.omitted <= min(len(enclosing), allowance):
+            frames = (*frames, *enclosing[-thrown.omitted :])
+            allowance -= thrown.omitted
+            if changes is not None:
+                changes.append(Change("shared-frames", f"... {thrown.omitted} more", _count(thrown.omitted)))
+        chain.append(_reduce(thrown, frames, naming, changes))
+        enclosing = frames
+    return chain
+
+
+def _reduce(thrown: Thrown, frames: Sequence[Frame], naming: Naming, changes: list[Change] | None) -> Reduced:
+    kind = _TYPES[thrown.type] or None if thrown.type else None
+    message = _MESSAGES[thrown.message] if thrown.message else ""
+    calls = calls_of(frames, naming)
+    names = list(map(_name, calls))
+    blind = False
+    if not all(names):
+        if start := _below_handler(calls):
+            if changes is not None:
+                changes += [Change("crash-handler", name, "") for name in names[:start] if name]
+            frames, calls, names = frames[start:], calls[start:], names[start:]
+        blind = _is_blind(calls)
+        frames, calls = list(compress(frames, names)), list(compress(calls, names))
+        names = list(filter(None, names))
+    if len(set(names)) < len(names):
+        overflow = overflow_positions(names, kind, message)
+        kept = overflow or first_positions(names)
+        if changes is not None:
+            changes.append(
+                Change("stack-overflow" if overflow else "recursion", _count(len(names)), _count(len(kept)))
+            )
+        frames, calls = [frames[at] for at in kept], [calls[at] for at in kept]
+    if changes is not None:
+        if kind and thrown.type and kind != thrown.type:
+            changes.append(Change("type-name", thrown.type, kind))
+        if thrown.message and message != thrown.message:
+            changes.append(Change("message-ids", thrown.message, message))
+    return Reduced(kind, message, frames, calls, blind)
+
+
+def _below_handler(calls: Sequence[Call]) -> int:
+    """Where the code that faulted starts: above it ran a signal handler or a deferred `recover`."""
+    faults = [at for at, call in enumerate(calls) if call.dropped_by == "crash-handler"]
+    return faults[-1] + 1 if faults and any(map(_name, calls[faults[-1] :])) else 0
+
+
+def _is_blind(calls: Sequence[Call]) -> bool:
+    """One nameless frame is a jump to nowhere from a known place; below more, the place is unknown."""
+    nameless = 0
+    for call in calls:
+        if call.name:
+            return nameless > 1
+        nameless = nameless + 1 if call.dropped_by == "nameless" else 0
+    return any(call.dropped_by == "nameless" for call in calls)
+
+
+def _count(frames: int) -> str:
+    return f"{frames} frame{'s' * (frames != 1)}"
