@@ -1,0 +1,34 @@
+"""Arrays with room to grow, in memory and on disk."""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def with_room(array: Array, rows: int) -> Array:
+    """`array` if it has that many rows; otherwise a copy, padded with zeros to leave room for more."""
+    if rows <= len(array):
+        return array
+    larger = np.zeros((rows + rows // 2, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def save_array(path: Path, array: Array, used: int | None = None) -> None:
+    """Write a .npy file. Rows past `used` become a hole in it, so that the room costs no disk."""
+    # The old file may be mapped, by this process or another, and must not change under them.
+    path.unlink(missing_ok=True)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        size = file.tell() + array.nbytes
+        file.write(array[:used].data)
+        file.truncate(size)
+
+
+def load_array(path: Path) -> Array:
+    """Map a .npy file. Writing to the array copies only the pages touched, and leaves the file alone."""
+    return np.asarray(np.load(path, mmap_mode="c"))
