@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from typing import Any, Literal, NamedTuple
 
 from samecrash.errors import InputError
 
@@ -11,6 +11,8 @@ DEFAULT_PROJECT = "default"
 
 Status = Literal["open", "resolved", "muted"]
 Decider = Literal["import", "person", "samecrash"]
+Order = Literal["count", "recent", "new"]
+StatusFilter = Literal["open", "resolved", "muted", "regressed"]
 
 
 class Frame(NamedTuple):
@@ -91,8 +93,11 @@ class Report:
         if not isinstance(self.resolved, bool | datetime | None):
             raise InputError("A report's resolved must be true, false or a datetime.")
         for name in ("created", "resolved"):
-            if isinstance(moment := getattr(self, name), datetime) and moment.tzinfo is None:
-                object.__setattr__(self, name, moment.replace(tzinfo=UTC))
+            if isinstance(moment := getattr(self, name), datetime):
+                if not MINYEAR < moment.year < MAXYEAR:
+                    raise InputError(f"A report's {name} cannot be in the year {moment.year}.")
+                if moment.tzinfo is None:
+                    object.__setattr__(self, name, moment.replace(tzinfo=UTC))
 
 
 class Evidence(NamedTuple):
@@ -149,3 +154,57 @@ class Bucket:
     @property
     def ticket(self) -> str | None:
         return self.tickets[0] if self.tickets else None
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: int
+    name: str
+    key: str
+    """The key in its DSN, which can only write."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """A report in a store."""
+
+    report: Report
+    bucket: int
+    decided_by: Decider
+    expired: bool
+    """Retention dropped its body, so `report` holds that of an identical crash."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """One distinct crash in a bucket, with the id of its first report."""
+
+    report_id: str
+    count: int
+    last_seen: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A line of a bucket's history."""
+
+    id: int
+    bucket: int
+    other: int | None
+    """The bucket that was merged into it, split from it, or declared different."""
+    at: datetime
+    kind: str
+    by: Decider
+    undone: bool
+    detail: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """Two buckets that may be one bug, and the two reports that look alike."""
+
+    bucket: Bucket
+    other: Bucket
+    score: float
+    report_id: str
+    other_report_id: str

@@ -1,0 +1,159 @@
+"""Opening a database, and its transactions."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from samecrash.errors import InputError, StoreError, require_extra
+from samecrash.storage.schema import state
+
+SCHEMA_VERSION = "0001"
+VERSION_TABLE = "samecrash_version"
+LOCK_WAIT_SECONDS = 600
+_MIGRATION_LOCK = 0x73616D65
+
+
+class Database:
+    """A SQLite file or a PostgreSQL database, at the current schema."""
+
+    def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
+        url = _url(os.fspath(location))
+        self.path = Path(url.database or "").absolute() if url.drivername == "sqlite" else None
+        self.name = (
+            url.database if self.path else url.set(drivername="postgresql", query={}).render_as_string()
+        )
+        if self.path and not create and not self.path.exists():
+            raise StoreError(f"There is no store at {self.name}. `samecrash add` makes one.")
+        if self.path:
+            self.engine = sa.create_engine(
+                url.set(database=str(self.path)), connect_args={"timeout": LOCK_WAIT_SECONDS}, max_overflow=-1
+            )
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
+        else:
+            require_extra("postgres", "psycopg")
+            self.engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=40)
+        try:
+            self._upgrade(create)
+        except StoreError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        """One consistent snapshot, which blocks no writer."""
+        return self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+    def write(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction that holds the store's one write lock, and commits at the end."""
+        return self._transaction("BEGIN IMMEDIATE", f"SELECT 1 FROM {state.name} FOR UPDATE")
+
+    def backup(self, target: Path) -> None:
+        if self.path is None:
+            raise InputError(
+                "backup copies a SQLite store. For PostgreSQL use pg_dump, or `samecrash export`."
+            )
+        if target.exists():
+            raise InputError(f"{target} exists already.")
+        partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
+        try:
+            with self._connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
+            with partial.open("r+b") as copy:
+                os.fsync(copy.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def flush_journal(self) -> None:
+        """Empty SQLite's log, which would otherwise keep deleted text."""
+        if self.path:
+            with self._connect() as connection:
+                connection.exec_driver_sql("PRAGMA busy_timeout = 5000")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+
+    @contextmanager
+    def _connect(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise StoreError(f"Cannot use the store at {self.name}: {error.orig}") from error
+
+    @contextmanager
+    def _transaction(self, on_sqlite: str, on_postgres: str) -> Iterator[sa.Connection]:
+        with self._connect() as connection:
+            connection.info.clear()
+            connection.exec_driver_sql(on_sqlite if self.path else on_postgres)
+            yield connection
+            connection.commit()
+
+    def _version(self, connection: sa.Connection) -> str | None:
+        tables = sa.inspect(connection).get_table_names()
+        if VERSION_TABLE in tables:
+            return str(connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar())
+        if tables and self.path:
+            raise StoreError(f"{self.name} is a database, but no samecrash store.")
+        return None
+
+    def _upgrade(self, create: bool) -> None:
+        with self.read() as connection:
+            version = self._version(connection)
+        if version is None and not create:
+            raise StoreError(f"There is no store at {self.name}. `samecrash add` makes one.")
+        if version is not None and version > SCHEMA_VERSION:
+            raise StoreError(
+                f"{self.name} was written by a newer samecrash (format {version}). Upgrade to open it."
+            )
+        if version != SCHEMA_VERSION:
+            from alembic import command
+            from alembic.config import Config
+
+            lock = f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            with self._transaction("BEGIN IMMEDIATE", lock) as connection:
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", "samecrash.storage:migrations")
+                command.upgrade(config, SCHEMA_VERSION)
+        if self.path:
+            self._use_write_ahead_log()
+
+    def _use_write_ahead_log(self) -> None:
+        # Changing the mode does not wait for a lock. Whoever opens the store next tries again.
+        with self._connect() as connection:
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            except DBAPIError as error:
+                if getattr(error.orig, "sqlite_errorname", "") not in ("SQLITE_BUSY", "SQLITE_READONLY"):
+                    raise
+
+
+def _url(location: str) -> sa.URL:
+    if "://" not in location:
+        if location in ("", ":memory:"):
+            raise InputError("A store needs a file name or a postgresql:// URL.")
+        return sa.URL.create("sqlite", database=str(Path(location).expanduser()))
+    try:
+        url = sa.make_url(location)
+    except (ArgumentError, ValueError):
+        raise InputError(
+            "The store's URL cannot be read. It looks like postgresql://user@host/name."
+        ) from None
+    if url.get_backend_name() == "sqlite":
+        return _url(url.database or "")
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise InputError(f"A store is a SQLite file or a postgresql:// URL, not {url.drivername}://.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    # We issue BEGIN ourselves: the driver would leave reads and schema changes outside the transaction.
+    connection.isolation_level = None
+    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON", "cache_size = -65536"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,119 @@
+"""Rows as objects, and the packing of bodies and frame lists."""
+
+import json
+import secrets
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from samecrash.errors import StoreError
+from samecrash.model import Bucket, Report, Status
+from samecrash.readers import from_record, to_record
+from samecrash.storage.sql import Row
+
+DAY = 86_400
+BODY_FIELDS = ("text", "frames", "traces", "fingerprint")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def moment(seconds: float) -> datetime:
+    return _EPOCH + timedelta(seconds=seconds)
+
+
+def random_number() -> int:
+    return secrets.randbits(53)
+
+
+@dataclass
+class BucketRow:
+    id: int
+    project: int
+    title: str
+    culprit: str
+    first_seen: float
+    last_seen: float
+    uid: int = field(default_factory=random_number)
+    merged_into: int | None = None
+    count: int = 0
+    unresolved: int = 0
+    status: Status = "open"
+    regressed: bool = False
+    resolved_at: float | None = None
+    resolved_in: str | None = None
+    tickets: list[str] = field(default_factory=list)
+
+    def public(self, project: str) -> Bucket:
+        return Bucket(
+            self.id,
+            project,
+            self.title,
+            self.culprit,
+            self.count,
+            moment(self.first_seen),
+            moment(self.last_seen),
+            self.status,
+            self.regressed,
+            self.resolved_in,
+            tuple(self.tickets),
+        )
+
+
+@dataclass(slots=True)
+class Placement:
+    """A variant in a bucket, with the bucket's counters as they stood when it was read."""
+
+    variant: int
+    bucket: int
+    sample: str
+    profile: bytes
+    anchor: bool
+    last_seen: float
+    bucket_size: int = 0
+    bucket_last_seen: float = 0.0
+
+
+def _pack(value: object) -> bytes:
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+
+
+def _unpack(packed: bytes) -> Any:
+    try:
+        return json.loads(zlib.decompress(packed))
+    except (zlib.error, ValueError) as error:
+        raise StoreError(f"The store is damaged: {error}") from error
+
+
+def pack_frames(frames: Sequence[str]) -> bytes:
+    return _pack(frames)
+
+
+def unpack_frames(packed: bytes) -> list[str]:
+    return _unpack(packed) if packed else []
+
+
+def frames_as_body(packed: bytes) -> bytes:
+    return _pack({"frames": unpack_frames(packed)})
+
+
+def pack_body(report: Report) -> bytes:
+    record = to_record(report)
+    return _pack({name: record[name] for name in BODY_FIELDS if name in record})
+
+
+def report_of(row: Row, project: str, body: bytes | None = None) -> Report:
+    """The report as it was received. `body` stands in for one that retention dropped."""
+    return replace(
+        from_record(_unpack(row.body or body or b"")),
+        id=row.id,
+        created=moment(row.created),
+        title=row.title,
+        component=row.component,
+        severity=row.severity,
+        release=row.release,
+        project=project,
+        ticket=row.ticket,
+        resolved=row.resolved if row.resolved_at is None else moment(row.resolved_at),
+        bucket=row.label,
+    )

@@ -1,0 +1,124 @@
+"""Turning reports into what filing needs. No database, so it can run before the write lock or elsewhere."""
+
+import json
+import os
+import time
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from samecrash.config import LIMITS, Settings
+from samecrash.errors import InputError, LimitError, NoTraceError
+from samecrash.model import DEFAULT_PROJECT, Report
+from samecrash.normalize import Crash, normalize, rules_version
+from samecrash.storage.rows import pack_body
+from samecrash.storage.schema import storable
+from samecrash.triage.profile import PROFILE_VERSION, Sighting, describe
+
+_REMEMBERED = 2_048
+_REMEMBERED_SIZE = 32_768
+
+
+def checked_name(kind: str, name: str) -> str:
+    if len(name) > LIMITS.name_size:
+        raise LimitError(f"The {kind} {name[:40]!r}… is longer than {LIMITS.name_size} characters.")
+    return storable(name)
+
+
+def ticket_name(ticket: str) -> str:
+    return checked_name("ticket", " ".join(ticket.split()))
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A report on its way in. `crash` is None if it holds no trace: its duplicate link still counts."""
+
+    report: Report
+    id: str
+    project: str
+    label: str | None
+    ticket: str | None
+    release: str | None
+    created: float
+    crash: Crash | None
+    body: bytes
+    _sighting: Sighting | None = None
+
+    @property
+    def sighting(self) -> Sighting:
+        if self._sighting is None:
+            assert self.crash
+            self._sighting = describe(self.crash, self.report, self.created)
+        return self._sighting
+
+
+class Reader:
+    """Reads reports under one version of the rules."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.rules = json.dumps(
+            {
+                "version": f"{rules_version(settings)}/{PROFILE_VERSION}",
+                "in_app": settings.in_app,
+                "ignore_frames": settings.ignore_frames,
+            }
+        ).encode()
+        self._remembered = lru_cache(_REMEMBERED)(self._read_content)
+
+    def under(self, rules: bytes) -> "Reader":
+        """A reader with the settings that `rules` names."""
+        named = json.loads(rules)
+        return Reader(
+            replace(self.settings, in_app=tuple(named["in_app"]), ignore_frames=tuple(named["ignore_frames"]))
+        )
+
+    def read(self, report: Report) -> Arrival:
+        if report.id:
+            id = checked_name("id", report.id)
+        else:
+            # Time first, so that new ids land together in the index.
+            id = f"{time.time_ns() // 1_000_000:011x}{os.urandom(7).hex()}"
+        project = checked_name("project", report.project or DEFAULT_PROJECT)
+        if (
+            report.traces is None
+            and len(report.text or "") + 64 * len(report.frames or ()) <= _REMEMBERED_SIZE
+        ):
+            crash, body = self._remembered(report.text, report.frames, report.fingerprint, project)
+        else:
+            crash, body = self._read(replace(report, project=project))
+        return Arrival(
+            report,
+            id,
+            project,
+            checked_name("bucket", str(report.bucket)) if report.bucket else None,
+            ticket_name(report.ticket) or None if report.ticket else None,
+            checked_name("release", report.release) if report.release else None,
+            report.created.timestamp() if report.created else time.time(),
+            crash,
+            body,
+        )
+
+    def try_read(self, report: Report) -> Arrival | InputError:
+        try:
+            return self.read(report)
+        except InputError as error:
+            return error
+
+    def _read_content(
+        self,
+        text: str | None,
+        frames: tuple[str, ...] | None,
+        fingerprint: tuple[str, ...] | None,
+        project: str,
+    ) -> tuple[Crash | None, bytes]:
+        return self._read(Report(text, frames=frames, fingerprint=fingerprint, project=project))
+
+    def _read(self, report: Report) -> tuple[Crash | None, bytes]:
+        try:
+            return normalize(report, self.settings), pack_body(report)
+        except NoTraceError:
+            return None, b""
+
+
+def no_trace() -> NoTraceError:
+    return NoTraceError("No stack trace found.")

@@ -1,0 +1,198 @@
+"""Reading an export back. What the store has already stays as it is, so a second run changes nothing."""
+
+import base64
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from datetime import datetime
+from itertools import islice
+from typing import Any, get_args
+
+import sqlalchemy as sa
+
+from samecrash.errors import InputError, SamecrashError, StoreError
+from samecrash.model import Decider, Filed, Report, Status
+from samecrash.readers import from_record
+from samecrash.storage import catalog, queries, schema
+from samecrash.storage.ledger import Label, Ledger
+from samecrash.store.core import MODEL, WEIGHTS, Core
+from samecrash.store.export import FORMAT, KIND, Line
+from samecrash.store.filing import enter
+from samecrash.store.intake import Outcome
+from samecrash.store.reading import checked_name, ticket_name
+
+_BATCH = 1_000
+_REPORT_KEYS = {field.name for field in fields(Report)} - {"bucket"}
+
+
+def _field(line: Line, name: str, kind: Any, *, optional: bool = False) -> Any:
+    """A value of the type `kind`, or one of the tuple `kind`."""
+    value = line.get(name)
+    if value is None and optional:
+        return None
+    if not (value in kind if isinstance(kind, tuple) else isinstance(value, kind)):
+        raise InputError(f"This export line has no usable {name!r}.")
+    if isinstance(value, int) and not 0 <= value < schema.LARGEST // 2:
+        raise InputError(f"This export line's {name!r} is out of range.")
+    return value
+
+
+def _time(line: Line, name: str, *, optional: bool = False) -> Any:
+    text = _field(line, name, str, optional=optional)
+    try:
+        return text and datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        raise InputError(f"This export line's {name!r} is no time.") from None
+
+
+class Restorer:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._numbers: dict[tuple[str, int], int] = {}
+        """Each exported bucket's number in this store."""
+
+    def restore(self, lines: Iterable[Line]) -> Iterator[Outcome | None]:
+        """An outcome for each line: None for one that is no report."""
+        remaining = iter(lines)
+        while batch := list(islice(remaining, _BATCH)):
+            outcomes: list[Outcome | None] = []
+            with self._core.writing() as connection:
+                ledgers: dict[str, Ledger] = {}
+                for line in batch:
+                    try:
+                        outcomes.append(self._take(connection, ledgers, line))
+                    except StoreError:
+                        raise
+                    except SamecrashError as error:
+                        outcomes.append(InputError(str(error)))
+                for ledger in ledgers.values():
+                    ledger.flush()
+                    self._core.grown[ledger.project.id] = ledger.variant_count
+            yield from outcomes
+
+    def _take(self, connection: sa.Connection, ledgers: dict[str, Ledger], line: Line) -> Filed | None:
+        kind = line.get(KIND)
+        if kind == "export":
+            if _field(line, "format", int) > FORMAT:
+                raise StoreError("This export was written by a newer samecrash. Upgrade to read it.")
+            return None
+        if kind == "learned":
+            return _learned(connection, line)
+        name = checked_name("project", _field(line, "project", str))
+        if kind == "project":
+            catalog.ensure_project(connection, name, _field(line, "number", int), _field(line, "key", str))
+            return None
+        if name not in ledgers:
+            ledgers[name] = Ledger(connection, catalog.ensure_project(connection, name))
+        takers = {
+            "bucket": self._bucket,
+            "report": self._report,
+            "merged": self._merged,
+            "label": self._label,
+            "suggestion": self._suggestion,
+            "event": self._event,
+        }
+        filed: Filed | None = takers[_field(line, KIND, tuple(takers))](ledgers[name], line)
+        return filed
+
+    def _number(self, ledger: Ledger, line: Line, name: str, *, optional: bool = False) -> Any:
+        if (exported := _field(line, name, int, optional=optional)) is None:
+            return None
+        if (number := self._numbers.get((ledger.project.name, exported))) is None:
+            raise InputError(f"The export's line for bucket {exported} is missing, or comes after this one.")
+        return number
+
+    def _bucket(self, ledger: Ledger, line: Line) -> None:
+        exported, uid = _field(line, "bucket", int), _field(line, "uid", int)
+        if (number := queries.bucket_with_uid(ledger.connection, ledger.project.id, uid)) is None:
+            kept = {
+                "uid": uid,
+                "status": _field(line, "status", get_args(Status)),
+                "regressed": _field(line, "regressed", bool),
+                "resolved_at": _time(line, "resolved_at", optional=True),
+                "resolved_in": _field(line, "resolved_in", str, optional=True),
+                "tickets": [ticket_name(str(ticket)) for ticket in _field(line, "tickets", list)],
+            }
+            title, culprit = _field(line, "title", str), _field(line, "culprit", str)
+            bucket = ledger.open_bucket(title, culprit, _time(line, "first_seen"), exported)
+            vars(bucket).update(kept)
+            number = bucket.id
+        self._numbers[ledger.project.name, exported] = number
+
+    def _report(self, ledger: Ledger, line: Line) -> Filed:
+        record = {key: value for key, value in line.items() if key in _REPORT_KEYS}
+        arrival = self._core.reader.read(
+            from_record(record | {"bucket": _field(line, "label", str, optional=True)})
+        )
+        if stored := ledger.report(arrival.id):
+            return Filed(stored["bucket"], arrival.id, False, 1.0, already_stored=True)
+        by = _field(line, "decided_by", get_args(Decider))
+        steps = re.findall(
+            r"/(\d{1,18}):(import|person|samecrash)", _field(line, "trail", str, optional=True) or ""
+        )
+        trail = "".join(
+            f"/{self._numbers.get((ledger.project.name, int(old)), 0)}:{who}" for old, who in steps
+        )
+        bucket = ledger.successor(self._number(ledger, line, "bucket"))
+        is_new = not bucket.count
+        row = enter(ledger, arrival, bucket.id, by, bool(line.get("opened")), trail)
+        # It is a stand-in's body. Keep it only where no other report shows this crash.
+        if line.get("expired") and all(
+            placed.sample != arrival.id for placed in ledger.placements(row["variant"])
+        ):
+            row["body"] = None
+        return Filed(bucket.id, arrival.id, is_new, 1.0)
+
+    def _merged(self, ledger: Ledger, line: Line) -> None:
+        bucket, target = (
+            ledger.bucket(self._number(ledger, line, "bucket")),
+            self._number(ledger, line, "into"),
+        )
+        if not bucket.count and bucket.merged_into is None and ledger.successor(target).id != bucket.id:
+            bucket.merged_into = target
+            ledger.save(bucket)
+
+    def _label(self, ledger: Ledger, line: Line) -> None:
+        name, parent = (
+            checked_name("label", _field(line, "name", str)),
+            _field(line, "parent", str, optional=True),
+        )
+        if ledger.label(name) is None:
+            ledger.save(Label(name, parent, self._number(ledger, line, "bucket", optional=True)))
+
+    def _suggestion(self, ledger: Ledger, line: Line) -> None:
+        ledger.suggest(
+            self._number(ledger, line, "bucket"),
+            _field(line, "report", str),
+            self._number(ledger, line, "other"),
+            _field(line, "other_report", str),
+            _field(line, "score", float),
+        )
+
+    def _event(self, ledger: Ledger, line: Line) -> None:
+        bucket, other = (
+            self._number(ledger, line, "bucket"),
+            self._number(ledger, line, "other", optional=True),
+        )
+        kind, at, by = _field(line, "kind", str), _time(line, "at"), _field(line, "by", get_args(Decider))
+        detail = _field(line, "detail", dict)
+        if not queries.has_event(ledger.connection, bucket, kind, at):
+            ledger.record(kind, bucket, by, other, at=at, undone=_field(line, "undone", bool), detail=detail)
+
+
+def _learned(connection: sa.Connection, line: Line) -> None:
+    name = _field(line, "name", (WEIGHTS, MODEL))
+    if catalog.document(connection, name) is None:
+        try:
+            value = base64.b64decode(_field(line, "base64", str), validate=True)
+            if name == MODEL:
+                from samecrash.hashing import DeepLSH
+
+                DeepLSH.load(io.BytesIO(value))
+            else:
+                json.loads(value.decode())
+        except ValueError as error:
+            raise InputError(f"The export's {name} cannot be read: {error}") from error
+        catalog.put_document(connection, name, value)
