@@ -9,7 +9,7 @@ from pathlib import Path
 
 from samecrash.config import Settings
 from samecrash.errors import NoTraceError
-from samecrash.model import DEFAULT_PROJECT, Report, Trace
+from samecrash.model import DEFAULT_PROJECT, Frame, Report, Trace
 from samecrash.normalize.crash import Crash, Stack
 from samecrash.normalize.naming import Origin
 from samecrash.normalize.reports import traces_of, with_members
@@ -18,6 +18,7 @@ from samecrash.normalize.text import printable, unquoted
 
 _ENOUGH_FRAMES = 3
 _TITLE_LENGTH = 200
+_LAMBDA_NUMBER = re.compile(r"(?:[$-]|func|[bm]__|closure#?)(\d+(?:[._]\d+)*)")
 _DEFAULT_KEY = re.compile(r"\{\{\s*default\s*\}\}")
 
 
@@ -28,10 +29,10 @@ def normalize(report: Report, settings: Settings) -> Crash:
     chains = [reduce(trace, naming_of(trace, settings)) for trace in traces]
     weak = _is_weak(chains)
     distinct: dict[str, tuple[Stack, ...]] = {}
-    for chain in chains:
+    for trace, chain in zip(traces, chains, strict=True):
         own = own_origin(chain)
         stacks = tuple([reduced.stack(own) for reduced in chain])
-        distinct.setdefault(_identity(chain, stacks, weak), stacks)
+        distinct.setdefault(_identity(chain, stacks, weak or _lacks_class(trace, chain[-1])), stacks)
     keys = sorted(distinct)
     if all(chain[-1].blind for chain in chains):
         keys.append(report.text or repr(traces))
@@ -83,19 +84,26 @@ def _is_weak(chains: Sequence[Sequence[Reduced]]) -> bool:
     return True
 
 
-def _identity(chain: Sequence[Reduced], stacks: Sequence[Stack], weak: bool) -> str:
+def _lacks_class(trace: Trace, root: Reduced) -> bool:
+    """These name no class, so with no caller of the application's, one `views.get` is like the next."""
+    return trace.language in ("python", "ruby") and [call.origin for call in root.calls].count(Origin.OWN) < 2
+
+
+def _identity(chain: Sequence[Reduced], stacks: Sequence[Stack], with_message: bool) -> str:
     """All that a fingerprint covers of one chain. No part holds a tab or a line break."""
     return "\n".join(
         [
-            "\t".join((reduced.type or "", _distinction(reduced, weak, reduced is chain[-1]), *stack.frames))
+            "\t".join(
+                (reduced.type or "", _distinction(reduced, with_message, reduced is chain[-1]), *stack.frames)
+            )
             for reduced, stack in zip(chain, stacks, strict=True)
         ]
     )
 
 
-def _distinction(reduced: Reduced, weak: bool, is_root: bool) -> str:
+def _distinction(reduced: Reduced, with_message: bool, is_root: bool) -> str:
     """What tells two bugs apart where their type and frames may not."""
-    if weak or not reduced.calls:
+    if with_message or not reduced.calls:
         detail = reduced.message
     elif not is_root:
         return ""
@@ -104,12 +112,14 @@ def _distinction(reduced: Reduced, weak: bool, is_root: bool) -> str:
         detail = "" if reduced.type else unquoted(reduced.message)
     for frame, call in zip(reduced.frames, reduced.calls, strict=True):
         if call.origin is not Origin.LIBRARY:
-            if not call.vague:
-                return detail
-            # The crash is in one of several lambdas with this name: its number or line says which.
-            number = re.findall(r"\d+", printable(frame.function or "").rpartition("/")[2])
-            return f"{reduced.message} {number or (call.name.endswith('<module>') or frame.line)}"
+            return f"{reduced.message} {_which_lambda(frame)}" if call.vague else detail
     return reduced.message
+
+
+def _which_lambda(frame: Frame) -> str:
+    """Its number, or else its line. Python's top-level code is one block to a file, and needs neither."""
+    numbers = _LAMBDA_NUMBER.findall(printable(frame.function or ""))
+    return numbers[-1] if numbers else "" if frame.function == "<module>" else str(frame.line)
 
 
 def _culprit(root_first: Sequence[Stack]) -> str:

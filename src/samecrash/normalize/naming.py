@@ -4,10 +4,8 @@ import re
 import sys
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import lru_cache
 from typing import NamedTuple
 
-from samecrash.config import Settings
 from samecrash.normalize import paths
 from samecrash.normalize.lists import listed
 from samecrash.normalize.memo import Memo
@@ -19,6 +17,7 @@ Printed = tuple[str | None, str | None, str | None]
 
 # In these a function's name says little without its file.
 _NAMED_BY_FILE = {"python": ".", "javascript": ":", "ruby": ":"}
+_BUILT_IN = ("<anonymous>", "native", "[native code]")
 _NATIVE_RUNTIME = re.compile(r"\b(?:libc|libpthread|libstdc\+\+|libgcc_s|ld-linux|linux-gate|libasan)[.-]")
 
 
@@ -61,7 +60,7 @@ class Naming(NamedTuple):
                     yield rule, (name := rewritten)
         if separator := _NAMED_BY_FILE.get(language):
             module = paths.module_of(file, language, self.script_folder) if file else module
-            if module and name and module not in ("<anonymous>", "native", "[native code]"):
+            if module and name and module not in _BUILT_IN:
                 name = (module.replace("/", ".") if separator == "." else module) + separator + name
                 yield "module-name", name
         if not name or name == "<anonymous>":
@@ -90,7 +89,7 @@ class Naming(NamedTuple):
     def _origin(self, name: str, printed: Printed) -> Origin:
         language = self.language
         _, module, file = printed
-        place = printable(file or "")
+        place = "" if file in _BUILT_IN else printable(file or "")
         installed = paths.is_dependency(place, language)
         if language in _NAMED_BY_FILE and place and not installed:
             builtin = listed(language, "runtime").fullmatch(name) or "<frozen " in place
@@ -125,10 +124,4 @@ def _qualified(function: str, module: str, language: str) -> str:
     return function if function.startswith(module + ".") else f"{module}.{function}"
 
 
-def naming_for(language: str, settings: Settings, script_folder: str = "") -> Naming:
-    return Naming(language, tuple(settings.in_app), tuple(settings.ignore_frames), script_folder)
-
-
-@lru_cache(maxsize=16)
-def calls_under(naming: Naming) -> Memo[Printed, Call]:
-    return Memo(naming.call)
+CALLS: Memo[Naming, Memo[Printed, Call]] = Memo(lambda naming: Memo(naming.call))

@@ -11,14 +11,15 @@ from samecrash.model import Frame, Report, Thrown, Trace
 from samecrash.normalize.memo import Memo
 
 _SAMPLE = 12
-# Only names of an unmistakable shape vote. The group that matches names the language.
+_SAMPLE_LENGTH = 300
+# The first group that matches a name votes for its language.
 _SHAPES = re.compile(
-    r"""(?P<rust>(?:core|alloc)::|<.*\ as\ |.*(?:::h[\da-f]{16}$|\{\{closure))
-      | (?P<php>[\w\\]+->|\w+\\)
-      | (?P<native>.*(?:::|@0x))
+    r"""(?P<rust>(?:core|alloc)::[\w:<>]+$|<.*\ as\ |.*(?:::h[\da-f]{16}$|\{\{closure))
+      | (?P<php>[\w\\]+->\w|\w+\\[\w\\]+::)
+      | (?P<native>.*(?:::|@0x)|[\w@]+(?:\(.*)?$|\?\?$)
       | (?P<dotnet>(?:System|Microsoft)\.|.*(?:>[bdg]__|\.\.ctor))
       | (?P<go>(?:main|runtime)\.[a-z]\w*$|.*\.\(\*|[\w.-]+(?:/[a-z][\w-]*)+\.\w+(?:\.\w+)?$)
-      | (?P<java>.*\w\.[\w$<])""",
+      | (?P<java>(?:at\ )?[\w$/@.-]+\.[\w$<>-]+(?:\ ?\(.*)?$)""",
     re.VERBOSE,
 )
 
@@ -59,16 +60,18 @@ def _check_frames(count: int) -> None:
 
 
 def _language_of(names: Sequence[str]) -> str:
-    votes = Counter(_SHAPE_OF[name[:200]] for name in names[:_SAMPLE])
+    sample = [name[:_SAMPLE_LENGTH].strip() for name in names[:_SAMPLE]]
+    votes = Counter(map(_SHAPE_OF.__getitem__, sample))
     # A language with marks of its own also has names that look like Java's or C++'s.
     for language in ("rust", "php", "dotnet", "go"):
         if votes[language]:
             return language
-    return "java" if votes["java"] > votes["native"] else "native"
+    return votes.most_common(1)[0][0]
 
 
-def _shape_of(name: str) -> str | None:
-    return match.lastgroup if (match := _SHAPES.match(name)) else None
+def _shape_of(name: str) -> str:
+    match = _SHAPES.match(name)
+    return (match and match.lastgroup) or "unknown"
 
 
 _SHAPE_OF = Memo(_shape_of)

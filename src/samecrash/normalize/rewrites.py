@@ -30,7 +30,7 @@ _JAVA = (
     _sub("lambda-number", "lambda", r"(\blambda\$[^.]*?|\$lambda)[$-]\d[^.]*$", r"\1"),
     _sub("lambda-number", "$anonfun", r"(?:\$\d+)+(?=\$|\.|$)|\$adapted$"),
     _sub("lambda-number", "_closure", r"_closure\d+", "_closure"),
-    _sub("lambda-number", "__", r"(?<=\w)__\d+(?=[.$])"),
+    _sub("lambda-number", "__", r"(?<=\w)__\d+(?=[.$]|__auto)"),
     _sub("proxy-class", "$Proxy", r"^(?:[\w.]+\.)?\$Proxy\d+", "$Proxy"),
     _sub(
         "proxy-class",
@@ -70,6 +70,7 @@ _JAVASCRIPT = (
     _sub(
         "anonymous-function", "", r"^(?:.*[./]<(?:anonymous>)?|.*\?|global code|module code|)$", "<anonymous>"
     ),
+    _sub("receiver", "/", r"^.*/"),
     _sub("bundle-hash", "__WEBPACK_", r"_MODULE_\d+__", "_MODULE__"),
 )
 
@@ -81,7 +82,8 @@ _NATIVE = (
     ),
     Rewrite("signature", "", cpp_name),
     _sub("compiler-clone", ".", r"\.(?:isra|part|constprop|cold|lto_priv|llvm|localalias)\b.*"),
-    _sub("symbol-alias", "", r"^(?:__GI_|IA__|__interceptor_|__wrap_)|@.*|^\S+!"),
+    _sub("symbol-hash", "17h", r"17h[\da-f]{16}E$"),
+    _sub("symbol-alias", "", r"^(?:__GI_|IA__|INT_|__interceptor_|__wrap_)|@.*|^\S+!"),
 )
 
 _RUST = (

@@ -5,13 +5,14 @@ from itertools import compress
 from operator import itemgetter
 from typing import NamedTuple
 
-from samecrash.config import LIMITS, Settings
+from samecrash.config import Settings
 from samecrash.model import Frame, Thrown, Trace
 from samecrash.normalize.crash import Stack
 from samecrash.normalize.memo import Memo
-from samecrash.normalize.naming import Call, Naming, Origin, Printed, calls_under, naming_for
+from samecrash.normalize.naming import CALLS, Call, Naming, Origin, Printed
 from samecrash.normalize.paths import folder_of
 from samecrash.normalize.recursion import first_positions, overflow_positions
+from samecrash.normalize.shared import whole_stacks
 from samecrash.normalize.text import masked, simple_type
 
 _MESSAGES = Memo(masked)
@@ -64,29 +65,21 @@ def naming_of(trace: Trace, settings: Settings) -> Naming:
         entry = frames[-1]
         if entry.function == "<module>" and entry.file and not entry.file.endswith("__init__.py"):
             script_folder = folder_of(entry.file)
-    return naming_for(trace.language, settings, script_folder)
+    return Naming(trace.language, tuple(settings.in_app), tuple(settings.ignore_frames), script_folder)
 
 
 def calls_of(frames: Sequence[Frame], naming: Naming) -> list[Call]:
     printed: Iterator[Printed] = map(_printed, frames)
-    return list(map(calls_under(naming).__getitem__, printed))
+    return list(map(CALLS[naming].__getitem__, printed))
 
 
 def reduce(trace: Trace, naming: Naming, changes: list[Change] | None = None) -> list[Reduced]:
     """Apply the rules to each exception, and add what the stack rules did to `changes`."""
     chain = []
-    enclosing: Sequence[Frame] = ()
-    # A long chain could otherwise restore a long stack once for each of its links.
-    allowance = LIMITS.frames
-    for thrown in trace.exceptions:
-        frames = thrown.frames
-        if 0 < thrown.omitted <= min(len(enclosing), allowance):
-            frames = (*frames, *enclosing[-thrown.omitted :])
-            allowance -= thrown.omitted
-            if changes is not None:
-                changes.append(Change("shared-frames", f"... {thrown.omitted} more", _count(thrown.omitted)))
+    for thrown, frames in zip(trace.exceptions, whole_stacks(trace), strict=True):
+        if changes is not None and len(frames) > len(thrown.frames):
+            changes.append(Change("shared-frames", _count(len(thrown.frames)), _count(len(frames))))
         chain.append(_reduce(thrown, frames, naming, changes))
-        enclosing = frames
     return chain
 
 
@@ -127,13 +120,16 @@ def _below_handler(calls: Sequence[Call]) -> int:
 
 
 def _is_blind(calls: Sequence[Call]) -> bool:
-    """One nameless frame is a jump to nowhere from a known place; below more, the place is unknown."""
+    """Whether the program's own innermost frame may be among those with no name.
+
+    A single one, called by the program, is a jump to nowhere from a known place.
+    """
     nameless = 0
     for call in calls:
-        if call.name:
+        if call.origin is not Origin.LIBRARY:
             return nameless > 1
-        nameless = nameless + 1 if call.dropped_by == "nameless" else 0
-    return any(call.dropped_by == "nameless" for call in calls)
+        nameless += call.dropped_by == "nameless"
+    return nameless > 0
 
 
 def _count(frames: int) -> str:

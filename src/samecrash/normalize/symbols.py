@@ -5,6 +5,7 @@ import re
 _OPERATOR = re.compile(r"\boperator\b\s*(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[-+*/%^&|~!=<>,]+|[\w ]+(?:\[\])?)")
 _LAMBDA = re.compile(r"\{lambda[^{}]*\}|<lambda(?:_\w+|\([^<>]*\))>|\$_\d+|'lambda\d*'")
 _ANONYMOUS_NAMESPACE = re.compile(r"(?:\(anonymous namespace\)|`anonymous namespace'|\{anonymous\})::")
+_MSVC_LABEL = re.compile(r"`[\w ]+'")
 _BRACKET = re.compile(r"(->|[<>()\[\]])")
 _QUALIFIER = re.compile(r" (?:const|volatile|noexcept)\b| &&?(?= |$)")
 _RUST_IMPL = re.compile(r"<&?(?:mut |dyn )?([\w:]*)")
@@ -15,6 +16,7 @@ def cpp_name(symbol: str) -> str:
     if symbol.startswith(("-[", "+[", "<signal ")):
         return symbol
     symbol = _LAMBDA.sub("{lambda}", _ANONYMOUS_NAMESPACE.sub("", symbol))
+    symbol = _MSVC_LABEL.sub(lambda label: label[0].replace(" ", "_"), symbol)
     operators = _OPERATOR.findall(symbol)
     words = _QUALIFIER.sub("", _outside_brackets(_OPERATOR.sub("operator", symbol))).split()
     name = words[-1].lstrip("*&") if words else ""

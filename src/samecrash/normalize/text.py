@@ -13,13 +13,13 @@ _VARIABLE = re.compile(
               |(?:ORA|PLS|TNS)-\d+
               |[45]\d\d(?=\ [A-Z][a-z]))
     | (?P<path>(?<![/.:~])(?:[A-Za-z]:|~|/(?:home|Users|tmp|var|srv|opt|usr|mnt|private|data|app))
-               (?:[\\/]+[^\s\\/'":,]+)*[\\/]+)
+               (?:[\\/]+[^\s\\/'":,]+)*[\\/]+(?!\d+(?![\w.])))
     | (?P<email>[\w.+-]{1,64}@[\w-]+(?:\.[A-Za-z][\w-]*)+)
     | (?P<time>\d{4}-\d\d-\d\d(?:[T\ ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?)?
               |(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ )?(?:\d\d?\ )?
                (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\ \d+)
     | (?P<id>[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}
-            |0x[0-9A-Fa-f]+
+            |0x[0-9A-Fa-f]+|[0-9a-f]{8,}\b
             |(?:(?=[A-Fa-f]*\d)[0-9A-Fa-f]{6,}
                |(?=(?:[A-Za-z]*\d){4})[A-Za-z\d]{6,}
                |(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{8,}
