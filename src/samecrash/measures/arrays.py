@@ -1,5 +1,6 @@
 """Arrays with room to grow, in memory and on disk."""
 
+import math
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -8,12 +9,18 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+_CACHE_LINE = 64
+
 
 def with_room(array: Array, rows: int) -> Array:
     """`array` if it has that many rows; otherwise a copy, padded with zeros to leave room for more."""
     if rows <= len(array):
         return array
-    larger = np.zeros((rows + rows // 2, *array.shape[1:]), array.dtype)
+    shape = (rows + rows // 2, *array.shape[1:])
+    size = math.prod(shape) * array.itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % _CACHE_LINE
+    larger = memory[skip : skip + size].view(array.dtype).reshape(shape)
     larger[: len(array)] = array
     return larger
 

@@ -69,7 +69,37 @@ def _count_bits(_: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
+def _masked_sum(_: Any, values: Any, words: Any, first: Any, count: Any) -> Any:
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, single = 16, ir.FloatType()
+        vector, mask = ir.VectorType(single, lanes), ir.VectorType(ir.IntType(1), lanes)
+        vectors = builder.bitcast(
+            context.make_array(values)(context, builder, arguments[0]).data, vector.as_pointer()
+        )
+        start = builder.gep(context.make_array(words)(context, builder, arguments[1]).data, [arguments[2]])
+        masks = builder.bitcast(start, ir.IntType(lanes).as_pointer())
+        totals = [vector(None)] * 4
+        for part in range(count.literal_value // lanes):
+            offset = [cgutils.int32_t(part)]
+            chosen = builder.bitcast(builder.load(builder.gep(masks, offset)), mask)
+            added = builder.fadd(totals[0], builder.load(builder.gep(vectors, offset), align=4))
+            totals = [*totals[1:], builder.select(chosen, added, totals[0])]
+        shape = ir.FunctionType(single, [single, vector])
+        add_lanes = cgutils.get_or_insert_function(
+            builder.module, shape, f"llvm.vector.reduce.fadd.v{lanes}f32"
+        )
+        total = builder.fadd(builder.fadd(*totals[:2]), builder.fadd(*totals[2:]))
+        return builder.call(add_lanes, [single(0), total], fastmath=("reassoc",))
+
+    return types.float32(values, words, types.intp, count), generate
+
+
 prefetch = cast("Callable[[Any, Any], None]", intrinsic(_prefetch))
 """In a kernel: start loading `array.flat[index]` into the cache."""
 count_bits = cast("Callable[[Any], int]", intrinsic(_count_bits))
 """In a kernel: the number of set bits of a 64-bit integer."""
+masked_sum = cast("Callable[[Any, Any, Any, int], float]", intrinsic(prefer_literal=True)(_masked_sum))
+"""In a kernel: the sum of those of `count` float32 `values` whose bit is set, from `words.flat[first]` on."""

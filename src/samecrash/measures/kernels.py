@@ -11,9 +11,6 @@ from samecrash.measures.corpus import Coded
 
 JACCARD, COSINE, EDIT, LERCH, FAST, PDM, MOROO, BRODIE, TRACESIM = range(9)
 
-SLACK = 1 + 1e-9
-"""Bounds are widened by this factor, so that rounding never hides a tie."""
-
 _AHEAD = 8
 
 
@@ -68,11 +65,16 @@ def new_query(longest: int) -> Query:
 @inlined
 def _cell(query: Query, term: int, mask: int, length: int) -> int:
     cell = (term * 0x9E3779B1 >> 11) & mask
-    while (query.table[np.uint64(cell)] != length) & (
-        query.terms[np.uint32(query.table[np.uint64(cell)])] != term
-    ):
+    slot = query.table[np.uint64(cell)]
+    while (slot != length) & (query.terms[np.uint32(slot)] != term):
         cell = (cell + 1) & mask
+        slot = query.table[np.uint64(cell)]
     return cell
+
+
+@inlined
+def slot_of(query: Query, prepared: Prepared, term: int) -> int:
+    return int(query.table[np.uint64(_cell(query, term, prepared.mask, prepared.length))])
 
 
 @step
@@ -300,7 +302,7 @@ def score_rows(
         shared = in_place = 0
         for j in range(stored_length):
             term = stored.terms[np.uint64(start + j)]
-            slot = query.slots[j] = query.table[np.uint64(_cell(query, term, prepared.mask, length))]
+            slot = query.slots[j] = slot_of(query, prepared, term)
             shared += slot != length
             in_place += query.terms[j] == term
         if in_place == length == stored_length:

@@ -13,6 +13,7 @@ import numpy as np
 from samecrash.errors import InputError
 from samecrash.measures import Corpus, Frames, Measure, MeasureLike, Scorer, Statistics
 from samecrash.measures.arrays import Array, load_array, save_array
+from samecrash.search.exact import ExactSearch
 from samecrash.search.ranking import Found, keep_best, nothing_found
 from samecrash.search.refresh import Ahead, counted_at, next_count
 
@@ -47,7 +48,7 @@ class Index:
         known = list(known)
         self._start(Corpus(self.measure.terms))
         self._corpus.add(known)
-        self.scorer = self._build(len(known))
+        self.scorer, self._exact = self._build(len(known))
         if self.method in _HASHED:
             self._hashed = _lsh()(self.method, self.measure, family, **options)
             self._hashed.add(known, self.scorer)
@@ -55,7 +56,7 @@ class Index:
     def _start(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._hashed: LshSearch | None = None
-        self._ahead: Ahead[Scorer] | None = None
+        self._ahead: Ahead[tuple[Scorer, ExactSearch | None]] | None = None
         self._lock = RLock()
 
     def __len__(self) -> int:
@@ -69,6 +70,8 @@ class Index:
         with self._lock:
             self._corpus.add(traces)
             self._refresh()
+            if self._exact is not None:
+                self._exact.extend(len(self))
             if self._hashed is not None:
                 self._hashed.add(traces, self.scorer)
 
@@ -95,6 +98,9 @@ class Index:
 
     def _find(self, queries: Sequence[Frames], k: int, threshold: float) -> Found:
         found = nothing_found(len(queries), k)
+        if self._exact is not None:
+            self._exact.find(self._corpus.code(queries), threshold, found)
+            return found
         if self._hashed is not None:
             proposed = self._hashed.candidates(queries, self._corpus.code(queries), self.scorer, k, threshold)
             rows, edges = proposed[proposed >= 0], np.append(0, np.cumsum((proposed >= 0).sum(1)))
@@ -108,14 +114,17 @@ class Index:
             keep_best(found, first, rows, edges, self.scorer.lists(some, rows, edges), threshold)
         return found
 
-    def _build(self, counted: int) -> Scorer:
-        return Scorer(self.measure, self._corpus, self._corpus.statistics(counted))
+    def _build(self, counted: int) -> tuple[Scorer, ExactSearch | None]:
+        scorer = Scorer(self.measure, self._corpus, self._corpus.statistics(counted))
+        return scorer, ExactSearch.build(scorer) if self.method == "exact" else None
 
     def _refresh(self) -> None:
         counted = counted_at(len(self), self.scorer.statistics.traces)
         if counted != self.scorer.statistics.traces:
             ahead, self._ahead = self._ahead, None
-            self.scorer = ahead.result() if ahead and ahead.counted == counted else self._build(counted)
+            self.scorer, self._exact = (
+                ahead.result() if ahead and ahead.counted == counted else self._build(counted)
+            )
         if self._ahead is None and next_count(counted) <= len(self):
             self._ahead = Ahead(self._build, next_count(counted))
 
@@ -126,6 +135,8 @@ class Index:
             (folder / "index.json").unlink(missing_ok=True)
             self._corpus.save(folder)
             save_array(folder / "frequencies.npy", self.scorer.statistics.frequencies)
+            if self._exact is not None:
+                self._exact.save(folder)
             if self._hashed is not None:
                 self._hashed.save(folder)
             facts = {
@@ -151,6 +162,7 @@ class Index:
             index._corpus.restore(folder, facts["size"])
             statistics = Statistics(facts["counted"], load_array(folder / "frequencies.npy"))
             index.scorer = Scorer(index.measure, index._corpus, statistics)
+            index._exact = ExactSearch.load(folder, index.scorer) if index.method == "exact" else None
             if index.method in _HASHED:
                 index._hashed = _lsh().load(folder, index.measure, family)
         except (OSError, ValueError, EOFError, KeyError, TypeError) as error:
