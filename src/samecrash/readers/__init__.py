@@ -2,7 +2,8 @@
 
 from samecrash.readers.entry import Blank, Entry, Exported, Found, Place, Problem
 from samecrash.readers.files import entries, read, read_one
-from samecrash.readers.records import from_record, to_record
+from samecrash.readers.records import exported_report, from_record, to_record
+from samecrash.readers.sentry import event_report
 
 __all__ = [
     "Blank",
@@ -12,6 +13,8 @@ __all__ = [
     "Place",
     "Problem",
     "entries",
+    "event_report",
+    "exported_report",
     "from_record",
     "read",
     "read_one",

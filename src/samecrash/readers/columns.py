@@ -1,27 +1,23 @@
-"""Rows of named values to reports: the usual names of columns, and what trackers put in them."""
+"""The usual names of columns and keys, and the fields they fill."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from samecrash.errors import InputError
-from samecrash.model import Report
-from samecrash.readers.dates import Dates
-from samecrash.readers.entry import Options
-from samecrash.readers.records import traces_from
 
 # Patterns for a name in lower case without spaces or punctuation, best first.
+_STACK = "(customfield|exception|error|crash|full|raw)?(stacktrace|traceback|backtrace|callstack)"
 _USUAL = {
-    "frames": "frames functions",
     "traces": "traces",
-    "stack": r"(customfield|exception|error|crash|full|raw)?(stacktrace|traceback|backtrace|callstack)\w* "
-    "stack trace",
+    "frames": "frames",
+    "stack": rf"{_STACK}s? stack trace {_STACK}\w{{1,20}}",
     "text": r"text description longdesc body details exception log content message error environment "
     r"comments?(body)?\d*",
     "id": "id reportid crashid eventid uuid",
-    "ticket": "ticket ticket(id|key|number) issuekey key bugid bug issueid (issue|bug)number",
+    "key": "issuekey key bugid bug issueid (issue|bug)number",
+    "ticket": "ticket ticket(id|key|number)",
     "created": "created (created|creation|opened|reported)(at|on|date|time|ts) opened opendate datecreated "
     "reported timestamp datetime date time",
     "title": "title summary shortdesc subject",
@@ -29,122 +25,67 @@ _USUAL = {
     "severity": "severity bugseverity priority level",
     "release": "release affectsversions? version appversion",
     "project": "project",
-    "bucket": "bucket dup(e|licate)?(of|id) duplicateofbug outwardissuelinkduplicates? "
-    "inwardissuelinkduplicates?",
-    "resolved": "resolved (resolved|resolution|closed)(at|on|date) cflastresolved lastresolved",
-    "resolution": "resolution statereason",
+    "bucket": "bucket",
+    "duplicate_of": "dup(e|licate)?(of|id) outwardissuelinkduplicates? inwardissuelinkduplicates?",
+    "resolved": "resolved (resolved|resolution|closed)(at|on|date) (cf)?lastresolved",
+    "resolution": "resolution",
     "status": "statuscategory status bugstatus state",
     "fingerprint": "fingerprint",
 }
 _PATTERNS = {field: [re.compile(name) for name in names.split()] for field, names in _USUAL.items()}
 _BODIES = ("traces", "frames", "stack", "text")
-_NOTHING = {"", "-", "---", "n/a", "#n/a", "na", "null", "none", "nan"}
-_YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_CLOSED = {"resolved", "closed", "done", "verified", "fixed", "completed", "released"}
-_NOT_RESOLVED = {"unresolved", "reopened"}
-_BARE_FRAMES = re.compile(r"(?:[ \t]*[^\s:.]++(?:\.|::)[^\s]++\s*+)++")
+_NOT_LETTERS = re.compile(r"[\W_]")
 
 Layout = Mapping[str, Sequence[int]]
 """For each field, the positions of the columns that may hold it, best first."""
 
+Row = Mapping[str, Sequence[Any]]
+"""For each field that a record has columns for, their values, best first."""
+
 
 def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return _NOT_LETTERS.sub("", name[:200].casefold())
 
 
-class Columns:
-    """Makes the reports of one file."""
-
-    def __init__(self, options: Options) -> None:
-        self._named = tuple((field.lower(), name) for field, name in options.columns.items())
-        self.dates = Dates(options.day_first)
-        for field, _ in self._named:
-            if field not in _USUAL:
-                raise InputError(f"{field!r} is not a field of a report. Known: {', '.join(_USUAL)}.")
-
-    def layout(self, names: Iterable[str]) -> Layout:
-        return _layout(tuple(names), self._named)
-
-    def missing(self, names: Iterable[str]) -> list[str]:
-        """The columns that the user named and `names` lacks."""
-        present = set(map(plain, names))
-        return [name for _, name in self._named if plain(name) not in present]
-
-    def learn(self, layout: Layout, cells: Sequence[object]) -> None:
-        for field in ("created", "resolved"):
-            for value in _filled(layout, cells, field):
-                self.dates.learn(value)
-
-    def report(self, layout: Layout, cells: Sequence[object], derived_id: str) -> Report:
-        row = {field: values[0] for field in layout if (values := _filled(layout, cells, field))}
-        labels = {
-            field: _label(field, row.get(field))
-            for field in ("id", "ticket", "title", "component", "severity", "release", "project", "bucket")
-        }
-        labels["id"] = labels["id"] or labels["ticket"] or derived_id
-        return Report(
-            **_body(layout, cells, row),
-            **labels,
-            created=self.dates.read(row["created"]) if "created" in row else None,
-            resolved=self._resolved(row, "resolution" in layout),
-            fingerprint=row["fingerprint"] if isinstance(row.get("fingerprint"), list) else None,
-        )
-
-    def _resolved(self, row: Mapping[str, Any], has_resolution: bool) -> bool | datetime | None:
-        status, resolution = (plain(str(row.get(field, ""))) for field in ("status", "resolution"))
-        if "duplicate" in resolution + status:
-            return None
-        if (flag := _YES_OR_NO.get(str(row.get("resolved")).strip().lower())) is not None:
-            return flag
-        if resolution in _NOT_RESOLVED or status in _NOT_RESOLVED:
-            return False
-        if status and not resolution and status not in _CLOSED:
-            return False
-        if "resolved" in row:
-            return self.dates.read(row["resolved"])
-        return True if resolution or status else False if has_resolution else None
+def layout_of(names: Iterable[str], named: Mapping[str, str]) -> Layout:
+    """Where the fields are. `named` holds the user's own choices."""
+    return _layout(tuple(names), tuple(named.items()))
 
 
-def has_body(layout: Layout) -> bool:
-    return any(field in layout for field in _BODIES)
+def row_of(layout: Layout, cells: Sequence[object]) -> Row:
+    return {field: [cells[at] for at in places if at < len(cells)] for field, places in layout.items()}
 
 
-@lru_cache(maxsize=256)
+def has_body(fields: Iterable[str]) -> bool:
+    return any(field in _BODIES for field in fields)
+
+
+def check_fields(named: Iterable[str]) -> None:
+    for field in named:
+        if field not in _USUAL:
+            raise InputError(f"{field!r} is not a field of a report. Known: {', '.join(_USUAL)}.")
+
+
+def check_present(named: Mapping[str, str], names: Sequence[str]) -> None:
+    present = set(map(plain, names))
+    for name in named.values():
+        if plain(name) not in present:
+            raise InputError(f"No column is named {name!r}. There are: {listed(names)}.")
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in names[:40])
+
+
+@lru_cache(maxsize=64)
 def _layout(names: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> Layout:
     keys = [plain(name) for name in names]
     chosen = {field: [at for at, key in enumerate(keys) if key == plain(name)] for field, name in named}
-    taken = {at for positions in chosen.values() for at in positions}
-    layout = {
-        field: [
-            at for name in usual for at, key in enumerate(keys) if at not in taken and name.fullmatch(key)
-        ]
-        for field, usual in _PATTERNS.items()
+    taken = {at for places in chosen.values() for at in places}
+    free = [(at, key) for at, key in enumerate(keys) if at not in taken]
+    usual = {
+        field: list(dict.fromkeys(at for name in patterns for at, key in free if name.fullmatch(key)))
+        for field, patterns in _PATTERNS.items()
         if field not in _BODIES or not has_body(chosen)
     }
-    return {field: positions for field, positions in (layout | chosen).items() if positions}
-
-
-def _filled(layout: Layout, cells: Sequence[object], field: str) -> list[Any]:
-    values = (cells[at] for at in layout.get(field, ()) if at < len(cells))
-    return [
-        value
-        for value in values
-        if value is not None and not (isinstance(value, str) and value.strip()[:5].lower() in _NOTHING)
-    ]
-
-
-def _label(field: str, value: object) -> str | None:
-    if isinstance(value, dict | list):
-        raise InputError(f"A report's {field} must be text.")
-    return None if value is None else str(value).strip()
-
-
-def _body(layout: Layout, cells: Sequence[object], row: Mapping[str, Any]) -> dict[str, Any]:
-    if "traces" in row:
-        return {"traces": traces_from(row["traces"])}
-    names = row.get("frames", row.get("stack"))
-    if isinstance(names, str) and ("frames" in row or _BARE_FRAMES.fullmatch(names)):
-        names = [line.strip() for line in names.splitlines() if line.strip()]
-    if isinstance(names, list):
-        return {"frames": names}
-    return {"text": row.get("stack", row.get("text", ""))}
+    return {field: places for field, places in (usual | chosen).items() if places}

@@ -12,11 +12,15 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e\+?\d+)?", re.IGNORECASE)
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNSET = datetime(4, 1, 1)
-_ZONE_HOURS = {
-    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
-    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-    **{"MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
-}
+_ZONES = (
+    "UTC+0 GMT+0 WET+0 WEST+1 BST+1 CET+1 CEST+2 EET+2 EEST+3 MSK+3 SGT+8 HKT+8 JST+9 KST+9 AEST+10 AEDT+11 "
+    "NZST+12 NZDT+13 EDT-4 EST-5 CDT-5 CST-6 MDT-6 MST-7 PDT-7 PST-8"
+)
+ZONE_HOURS = {name: int(hours) for name, hours in re.findall(r"([A-Z]+)(\S+)", _ZONES)}
+
+
+class AmbiguousDateError(InputError):
+    """Stops a file, as its other dates would raise the same."""
 
 
 class Dates:
@@ -28,7 +32,7 @@ class Dates:
     def learn(self, value: object) -> None:
         if self.day_first is None and (match := _DAY_AND_MONTH.match(str(value).strip())):
             first, second = int(match[1]), int(match[3])
-            if (first > 12) != (second > 12):
+            if min(first, second) <= 12 < max(first, second) <= 31:
                 self.day_first = first > 12
 
     def read(self, value: object) -> datetime:
@@ -48,8 +52,8 @@ class Dates:
         day_first = False
         if match := _DAY_AND_MONTH.match(text):
             self.learn(text)
-            if self.day_first is None and match[2] != "." and int(match[1]) != int(match[3]):
-                raise InputError(
+            if self.day_first is None and match[2] != "." and _either_way(match):
+                raise AmbiguousDateError(
                     f"The date {text!r} may have the day or the month first. "
                     "Say which with --day-first or --month-first."
                 )
@@ -58,6 +62,11 @@ class Dates:
         if moment.year == _UNSET.year:
             raise ValueError("no year")
         return moment
+
+
+def _either_way(match: re.Match[str]) -> bool:
+    first, second = int(match[1]), int(match[3])
+    return first != second and 1 <= first <= 12 and 1 <= second <= 12
 
 
 def _counted(number: float) -> datetime:
@@ -70,9 +79,9 @@ def _counted(number: float) -> datetime:
 
 
 def _offset(zone: str | None, seconds: int | None) -> int:
-    if seconds is None and zone and zone not in _ZONE_HOURS:
+    if seconds is None and zone and zone not in ZONE_HOURS:
         raise InputError(f"The time zone {zone} is unknown or ambiguous. Write it as an offset: +05:30.")
-    return seconds if seconds is not None else _ZONE_HOURS.get(zone or "UTC", 0) * 3600
+    return seconds if seconds is not None else ZONE_HOURS.get(zone or "UTC", 0) * 3600
 
 
 def _in_utc(moment: datetime) -> datetime:

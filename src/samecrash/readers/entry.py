@@ -12,7 +12,7 @@ class Place(NamedTuple):
     number: int | None = None
     """Counted from 1. None for the file as a whole."""
     unit: str = "line"
-    """`record` in a JSON array or XML, where a whole file may be one line."""
+    """`record` in XML, whose parser gives no lines."""
 
     def __str__(self) -> str:
         return self.file if self.number is None else f"{self.file}, {self.unit} {self.number}"

@@ -1,14 +1,19 @@
 """Paths to entries, through the first format that recognises each file."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 from samecrash.errors import InputError, NoTraceError
 from samecrash.model import Report
-from samecrash.readers import json_files, table, text
-from samecrash.readers.entry import Entry, Found, Options, Place, Problem
-from samecrash.readers.source import STANDARD_INPUT, Source, files_in, name_of, opened
+from samecrash.readers import json_files, table, text, xml_files
+from samecrash.readers.columns import check_fields
+from samecrash.readers.entry import Blank, Entry, Exported, Found, Options, Place, Problem
+from samecrash.readers.excerpts import unwrapped
+from samecrash.readers.records import exported_report
+from samecrash.readers.source import STANDARD_INPUT, NotTextError, Source, files_in, name_of, opened
 
 
 class Format(Protocol):
@@ -16,35 +21,61 @@ class Format(Protocol):
     def entries(self, source: Source, options: Options) -> Iterator[Entry]: ...
 
 
-FORMATS: tuple[Format, ...] = (json_files, table, text)
+FORMATS: tuple[Format, ...] = (xml_files, json_files, table, text)
 
 
 def entries(
     path: str | Path, *, columns: Mapping[str, str] | None = None, day_first: bool | None = None
 ) -> Iterator[Entry]:
-    """Stream what a file, a folder or standard input (`-`) holds. Bad input is a `Problem`."""
-    options = Options(columns or {}, day_first)
-    is_folder = path != STANDARD_INPUT and Path(path).is_dir()
+    """Stream what a file, a folder or standard input (`-`) holds. A bad file or record is a `Problem`."""
+    options = Options({field.lower(): name for field, name in (columns or {}).items()}, day_first)
+    check_fields(options.columns)
+    is_folder = str(path) != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112
     for file in files_in(Path(path)) if is_folder else [path]:
+        place = Place(name_of(file))
         try:
             with opened(file) as source:
-                yield from next(f for f in FORMATS if f.recognises(source, options)).entries(source, options)
+                yield from _format(source, options).entries(source, options)
+        except NotTextError as error:
+            yield Blank(place) if is_folder else Problem(place, str(error))
         except InputError as error:
-            yield Problem(Place(name_of(file)), str(error))
+            yield Problem(place, str(error))
 
 
 def read(
     path: str | Path, *, columns: Mapping[str, str] | None = None, day_first: bool | None = None
 ) -> Iterator[Report]:
     """Stream the reports in a file, a folder or standard input (`-`). A bad record raises."""
-    for entry in entries(path, columns=columns, day_first=day_first):
+    return _reports(entries(path, columns=columns, day_first=day_first))
+
+
+def read_one(path: str | Path) -> Report:
+    """A text file as one report with all its traces, or the only report of a file in another format."""
+    name, options = name_of(path), Options()
+    try:
+        with opened(path) as source:
+            if (kind := _format(source, options)) is text:
+                return Report(unwrapped(source.whole()))
+            found = list(islice((e for e in kind.entries(source, options) if not isinstance(e, Blank)), 2))
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    reports = list(_reports(found))
+    if len(found) > 1:
+        raise InputError(f"{name} holds several records, and this takes one report.")
+    if not reports:
+        raise NoTraceError(f"{name} holds no stack trace.")
+    return reports[0]
+
+
+def _format(source: Source, options: Options) -> Format:
+    return next(kind for kind in FORMATS if kind.recognises(source, options))
+
+
+def _reports(found: Iterable[Entry]) -> Iterator[Report]:
+    for entry in found:
         if isinstance(entry, Problem):
             raise InputError(str(entry))
         if isinstance(entry, Found):
             yield entry.report
-
-
-def read_one(path: str | Path) -> Report:
-    for report in read(path):
-        return report
-    raise NoTraceError(f"{name_of(path)} holds no stack trace.")
+        elif isinstance(entry, Exported) and (report := exported_report(entry.record)):
+            yield report

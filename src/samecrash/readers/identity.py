@@ -13,11 +13,16 @@ class Trail:
     def __init__(self) -> None:
         self._digest = hashlib.sha256()
 
-    def add(self, text: str) -> None:
-        self._digest.update(text.encode(errors="replace"))
+    def add(self, content: bytes | memoryview) -> None:
+        self._digest.update(content)
 
-    def id(self, ahead: str = "") -> str:
-        """The id of the place that `ahead` leads to from here."""
+    def id(self, ahead: str) -> str:
+        """The id of a report that starts here with `ahead`."""
         digest = self._digest.copy()
         digest.update(ahead.encode(errors="replace"))
         return digest.hexdigest()[:24]
+
+    def next_id(self, record: str) -> str:
+        """The id of a file's next record."""
+        self.add(record.encode(errors="replace"))
+        return self.id("")

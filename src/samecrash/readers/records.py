@@ -9,12 +9,12 @@ from samecrash.errors import InputError
 from samecrash.model import Frame, Report, Thrown, Trace
 from samecrash.readers.dates import Dates
 
-KEYS = tuple(field.name for field in fields(Report))
+_KEYS = tuple(field.name for field in fields(Report))
 
 
 def to_record(report: Report) -> dict[str, Any]:
     """The report as JSON values, without its empty fields."""
-    record = {key: value for key in KEYS if (value := getattr(report, key)) is not None}
+    record = {key: value for key in _KEYS if (value := getattr(report, key)) is not None}
     for key, value in record.items():
         if isinstance(value, datetime):
             record[key] = value.isoformat()
@@ -27,13 +27,20 @@ def to_record(report: Report) -> dict[str, Any]:
 
 def from_record(record: Mapping[str, Any]) -> Report:
     """The inverse of `to_record`. Other keys are ignored."""
-    values = {key: value for key in KEYS if (value := record.get(key)) is not None}
+    values = {key: value for key in _KEYS if (value := record.get(key)) is not None}
     for key in ("created", "resolved"):
         if isinstance(values.get(key), str):
             values[key] = Dates().read(values[key])
     if "traces" in values:
         values["traces"] = traces_from(values["traces"])
     return Report(**values)
+
+
+def exported_report(record: Mapping[str, Any]) -> Report | None:
+    """The report in a line of an export, if it has one, with its bucket only where people decided it."""
+    if record["samecrash"] != "report" or not record.keys() & {"text", "frames", "traces"}:
+        return None
+    return from_record({**record, "bucket": None} if record.get("decided_by") == "samecrash" else record)
 
 
 def traces_from(records: object) -> tuple[Trace, ...]:

@@ -1,13 +1,17 @@
 """Files, folders and standard input as streams of text."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 
@@ -18,48 +22,73 @@ STANDARD_INPUT = "-"
 _HEAD_SIZE = MEGABYTE
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _HIGH_BYTES = bytes(range(128, 256))
+_LOG_NAME = re.compile(r"[._](log|out|err)(?![a-z])[^a-z]*(\.(gz|bz2|xz))?$")
+_COMPRESSIONS: dict[bytes, Callable[[Any], io.BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_NOT_TEXT = {
+    b"PK\x03\x04": "This is a zip archive or a workbook. Unpack it, or save it as CSV.",
+    b"\xd0\xcf\x11\xe0": "This is an Office file. Save it as CSV or text.",
+    b"\x28\xb5\x2f\xfd": "This is compressed with zstd. Pipe it in: zstdcat FILE | samecrash add -",
+}
 
 
 class NotTextError(InputError):
-    """A binary file: an error when it is named, and passed over in a folder."""
+    """A packed file: an error when it is named, and passed over in a folder."""
 
 
 class Source:
     """Decoded text with `\\n` line ends, to be read once. `head` is a look at its start."""
 
-    def __init__(self, name: str, text: IO[str]) -> None:
+    def __init__(self, name: str, text: IO[str], modified: datetime) -> None:
         self.name = name
-        self.head = text.read(_HEAD_SIZE).lstrip("\ufeff")
-        self.is_small = len(self.head) < _HEAD_SIZE - 1
-        self._parts = [io.StringIO(self.head), text]
-        suffixes = [suffix for suffix in Path(name.lower()).suffixes if suffix != ".gz"]
-        self.suffix = next((suffix for suffix in reversed(suffixes) if suffix[1:2].isalpha()), "")
+        self.modified = modified
+        head = text.read(_HEAD_SIZE)
+        self.is_small = len(head) < _HEAD_SIZE
+        self.head = head.lstrip("\ufeff")
+        self._head, self._rest = io.StringIO(self.head), text
+        self.suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
+        self.is_named_log = bool(_LOG_NAME.search(name.lower()))
 
     def read(self, size: int) -> str:
-        return self._parts[0].read(size) or self._parts[1].read(size)
+        return self._head.read(size) or self._rest.read(size)
 
     def readline(self) -> str:
-        """The next line, or as much of it as is needed to see that it is past the limit."""
-        line = self._parts[0].readline()
-        return line if line.endswith("\n") else line + self._parts[1].readline(LIMITS.report_size + 1)
+        """The next line. One past the limit is passed over, and raises."""
+        line = self._head.readline()
+        if not line.endswith("\n"):
+            line += self._rest.readline(LIMITS.report_size + 1)
+        if len(line) > LIMITS.report_size:
+            while line and not line.endswith("\n"):
+                line = self._rest.readline(MEGABYTE)
+            raise too_long()
+        return line
 
     def whole(self) -> str:
-        return within_limit(self._parts[0].read() + self._parts[1].read(LIMITS.report_size + 1))
-
-
-def within_limit(text: str) -> str:
-    if len(text) > LIMITS.report_size:
-        raise too_long()
-    return text
+        text = self._head.read() + self._rest.read(LIMITS.report_size + 1)
+        if len(text) > LIMITS.report_size:
+            raise too_long()
+        return text
 
 
 def too_long() -> LimitError:
-    return LimitError(f"A record is over the limit of {LIMITS.report_size // MEGABYTE} MB.")
+    return LimitError(f"A line or record is over the limit of {LIMITS.report_size // MEGABYTE} MB.")
+
+
+def too_deep() -> LimitError:
+    return LimitError(f"A record is nested deeper than the limit of {LIMITS.nesting} levels.")
 
 
 def files_in(folder: Path) -> Iterator[Path]:
     """Every file below `folder` that is not hidden, in order of name."""
-    for path in sorted(folder.iterdir()):
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # Opening it reports why it cannot be read.
+        return
+    for path in paths:
         if not path.name.startswith("."):
             if path.is_dir() and not path.is_symlink():
                 yield from files_in(path)
@@ -68,7 +97,7 @@ def files_in(folder: Path) -> Iterator[Path]:
 
 
 def name_of(path: str | Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
 @contextmanager
@@ -76,17 +105,22 @@ def opened(path: str | Path) -> Iterator[Source]:
     """Open, decompress and decode. Whatever goes wrong with the file becomes an `InputError`."""
     try:
         with ExitStack() as stack:
-            file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
-            head = file.read(_HEAD_SIZE)
-            stream: io.BufferedIOBase = io.BufferedReader(_Rewound(head, file))
-            if head.startswith(b"\x1f\x8b"):
-                unzipped = gzip.GzipFile(fileobj=stream)
-                head = unzipped.read(_HEAD_SIZE)
-                stream = io.BufferedReader(_Rewound(head, unzipped))
-            text = io.TextIOWrapper(stream, _encoding(head), errors="replace")
-            yield Source(name_of(path), text)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError("The gzip data is damaged or cut short.") from error
+            if str(path) == STANDARD_INPUT:
+                file, modified = sys.stdin.buffer, datetime.now(UTC)
+            else:
+                file = stack.enter_context(Path(path).open("rb"))
+                modified = datetime.fromtimestamp(Path(path).stat().st_mtime, UTC)
+            stream = _Peeked(file)
+            for magic, decompressed in _COMPRESSIONS.items():
+                if stream.head.startswith(magic):
+                    stream = _Peeked(decompressed(io.BufferedReader(stream)))
+            for magic, advice in _NOT_TEXT.items():
+                if stream.head.startswith(magic):
+                    raise NotTextError(advice)
+            text = io.TextIOWrapper(io.BufferedReader(stream), _encoding(stream.head), errors="replace")
+            yield Source(name_of(path), text, modified)
+    except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
+        raise InputError("The compressed data is damaged or cut short.") from error
     except OSError as error:
         raise InputError(f"{error.strerror or error}.") from error
 
@@ -99,14 +133,15 @@ def _encoding(head: bytes) -> str:
     return match.encoding if match else "utf_8"
 
 
-class _Rewound(io.RawIOBase):
-    """A stream with the bytes already taken from it put back. Pipes cannot seek."""
+class _Peeked(io.RawIOBase):
+    """A stream whose start can be looked at first, although pipes cannot seek."""
 
-    def __init__(self, taken: bytes, rest: IO[bytes] | gzip.GzipFile) -> None:
-        self._taken, self._rest = io.BytesIO(taken), rest
+    def __init__(self, stream: Any) -> None:
+        self.head: bytes = stream.read(_HEAD_SIZE)
+        self._head, self._rest = io.BytesIO(self.head), stream
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer) -> int:
-        return self._taken.readinto(buffer) or self._rest.readinto(buffer)
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto(buffer)

@@ -1,0 +1,110 @@
+"""Time `samecrash group` on a large log in which 1% of the lines belong to traces.
+
+python benchmarks/logs.py [--megabytes 1000]
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import count
+from pathlib import Path
+
+ECLIPSE = Path(__file__).parents[2] / "shared/data/eclipse.jsonl.gz"
+DISTINCT_TRACES = 200
+LINES_PER_TRACE_LINE = 99
+MESSAGES = (
+    "INFO  [http-nio-8080-exec-{small}] c.a.shop.web.AccessLog - GET /api/orders/{big} 200 in {small} ms",
+    "DEBUG [pool-2-thread-{small}] c.a.shop.cache.Prices - refreshed {big} entries (hit rate 0.{small})",
+    "INFO  [kafka-consumer-{small}] o.a.k.c.c.i.Fetcher - resuming partition orders-{small} at offset {big}",
+    "WARN  [scheduler-1] c.a.shop.mail.Outbox - retry #{small} for message {big}: connection timed out",
+    'INFO  [http-nio-8080-exec-{small}] c.a.shop.Checkout - order {big} paid: {{"city": "Zürich"}}',
+)
+
+
+def real_traces() -> list[str]:
+    """Reports of the Eclipse set that hold one trace."""
+    with gzip.open(ECLIPSE, "rt", encoding="utf-8") as file:
+        texts = dict.fromkeys(json.loads(line)["text"] for line in file)
+    single = [text for text in texts if text.count("\n") == text.count("\n\tat ") > 4]
+    return random.Random(0).sample(single, DISTINCT_TRACES)
+
+
+def stretches(traces: list[str], as_json: bool) -> Iterator[str]:
+    """Endless ordinary lines, each run of them followed by one trace."""
+    rng = random.Random(1)
+    messages = [
+        rng.choice(MESSAGES).format(small=rng.randrange(1, 99), big=rng.randrange(10**7))
+        for _ in range(50_000)
+    ]
+    if as_json:
+        messages = [json.dumps(message) for message in messages]
+    for second in count():
+        stamp = f"{datetime(2024, 3, 1) + timedelta(seconds=second):%Y-%m-%d %H:%M:%S}.{second % 1000:03}"
+        [trace] = rng.choices(traces, [1 / rank for rank in range(1, len(traces) + 1)])
+        ordinary = rng.choices(messages, k=LINES_PER_TRACE_LINE * (trace.count("\n") + 1) - 1)
+        if as_json:
+            start = f'{{"@timestamp": "{stamp}", "message": '
+            lines = [f"{start}{message}}}" for message in ordinary]
+            lines.append(f'{start}"request failed", "stack_trace": {json.dumps(trace)}}}')
+        else:
+            lines = [f"{stamp} {message}" for message in ordinary]
+            lines.append(f"{stamp} ERROR [main] c.a.shop.Errors - request failed\n{trace}")
+        yield "\n".join(lines) + "\n"
+
+
+def write_log(path: Path, size: int, traces: list[str], as_json: bool) -> int:
+    """Return the number of traces written."""
+    with path.open("wb") as file:
+        for written, stretch in enumerate(stretches(traces, as_json), 1):
+            file.write(stretch.encode())
+            if file.tell() >= size:
+                return written
+    raise AssertionError
+
+
+def run_group(path: Path) -> tuple[float, float, int]:
+    """Seconds from start to exit, peak memory in MB, and the traces counted."""
+    command = shutil.which("samecrash", path=Path(sys.executable).parent) or "samecrash"
+    started = time.perf_counter()
+    with subprocess.Popen([command, "group", "--json", path], stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        counted = sum(json.loads(line)["count"] for line in process.stdout)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit("samecrash group failed.")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024, counted
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=1000)
+    size = parser.parse_args().megabytes * 10**6
+    traces = real_traces()
+    print("| Log | Size, MB | Traces written | Traces counted | Seconds | MB/s | Peak memory, MB |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "app.log"
+        # The first run of an install compiles the kernels.
+        write_log(path, size // 100, traces, as_json=False)
+        run_group(path)
+        for name, part, as_json in (("Text", 10, False), ("Text", 1, False), ("JSON Lines", 1, True)):
+            written = write_log(path, size // part, traces, as_json)
+            megabytes = path.stat().st_size / 1e6
+            seconds, memory, counted = run_group(path)
+            print(
+                f"| {name} | {megabytes:,.0f} | {written:,} | {counted:,} | {seconds:.1f} "
+                f"| {megabytes / seconds:.0f} | {memory:.0f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

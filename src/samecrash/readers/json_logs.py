@@ -1,0 +1,100 @@
+"""Records of structured logs, whatever the logger calls its keys."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from samecrash.errors import InputError
+from samecrash.readers.columns import Row, has_body, layout_of, plain
+from samecrash.readers.hints import has_hint
+from samecrash.readers.json_values import items, loads, string
+
+# Names in lower case without punctuation, best first.
+_MESSAGES = ("message", "msg", "log", "textpayload", "renderedmessage", "m", "mt", "event", "body", "line")
+_TIMES = (
+    "timestamp",
+    "time",
+    "ts",
+    "t",
+    "asctime",
+    "datetime",
+    "date",
+    "timemillis",
+    "realtimetimestamp",
+    "created",
+)
+_LEVELS = ("level", "levelname", "loglevel", "severity", "severitytext", "l")
+_TYPES = ("type", "class", "exceptionclass", "classname", "kind", "name")
+_ONLY_IN_LOGS = {"level", "levelname", "loglevel", "logger", "loggername", "msg", "stream", "textpayload"}
+
+
+class Logged(NamedTuple):
+    text: str
+    """The message, and every other value that may hold a trace."""
+    time: object
+    level: str | None
+
+
+def matches(record: dict[str, Any]) -> bool:
+    fields, names = layout_of(record, {}).keys(), set(map(plain, record))
+    if fields & {"key", "ticket", "bucket", "duplicate_of", "title"}:
+        return False
+    if names & _ONLY_IN_LOGS or "@timestamp" in record:
+        return True
+    if has_body(fields):
+        return "id" not in fields and bool(names & {"message", "log"})
+    return bool(names.intersection(_TIMES)) or any(_trace_texts(record))
+
+
+def convert(record: dict[str, Any]) -> Row | None:
+    logged = _logged(record)
+    if not has_hint(logged.text):
+        return None
+    return {"text": [logged.text], "created": [logged.time], "severity": [logged.level]}
+
+
+def logged_in(line: str) -> Logged | None:
+    """The record on a line of a log, if it is one."""
+    if line.startswith("{"):
+        with suppress(InputError):
+            return _logged(loads(line))
+    return None
+
+
+def _logged(record: dict[str, Any]) -> Logged:
+    values = _by_plain_name(record)
+    message = _first_text(values, _MESSAGES) or ""
+    texts = dict.fromkeys(text.removesuffix("\n") for text in (message, *_trace_texts(record)))
+    time = next((values[name] for name in _TIMES if isinstance(values.get(name), str | int | float)), None)
+    return Logged(
+        "\n".join(texts).replace("\r\n", "\n").removesuffix("\r"), time, _first_text(values, _LEVELS)
+    )
+
+
+def _trace_texts(record: dict[str, Any]) -> Iterator[str]:
+    for key, value in record.items():
+        lines = items(value)
+        text = "\n".join(lines) if lines and all(isinstance(line, str) for line in lines) else string(value)
+        if text and has_hint(text):
+            yield text if plain(key) in _MESSAGES else _with_header(text, record)
+        for inner in lines or [value]:
+            if isinstance(inner, dict):
+                yield from _trace_texts(inner)
+
+
+def _with_header(stack: str, beside: dict[str, Any]) -> str:
+    """Some loggers keep the type and message apart from frames that then start the text."""
+    if not stack.lstrip().startswith(("at ", "#0 ")):
+        return stack
+    values = _by_plain_name(beside)
+    kind = _first_text(values, ("errortype", "exceptiontype", *_TYPES))
+    message = _first_text(values, ("errormessage", "exceptionmessage", "message"))
+    return f"{kind}: {message or ''}\n{stack}" if kind else stack
+
+
+def _by_plain_name(record: dict[str, Any]) -> dict[str, Any]:
+    return {plain(key): value for key, value in record.items()}
+
+
+def _first_text(values: dict[str, Any], names: tuple[str, ...]) -> str | None:
+    return next((text for name in names if (text := string(values.get(name)))), None)
