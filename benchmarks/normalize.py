@@ -1,6 +1,7 @@
 """Time normalisation alone, on traces already parsed, and print the table of docs/normalisation.md."""
 
 import argparse
+import gc
 import gzip
 import json
 import time
@@ -36,6 +37,7 @@ def main() -> None:
         frames = sum(
             len(each.frames) for r in reports for trace in r.traces or () for each in trace.exceptions
         )
+        gc.freeze()  # Or the collector's time would grow with the data set, which a stream never holds.
         first, second = (len(reports) / seconds(reports) for _ in range(2))
         print(f"| {name.title()} | {frames / len(reports):.0f} | {first:,.0f} | {second:,.0f} |")
     for count in (100_000, 400_000):

@@ -16,6 +16,7 @@ from samecrash.normalize import Change, explain, memo, normalize, rules_version,
 from samecrash.normalize.lists import LANGUAGES
 
 CALLS = ["a.Cart.total", "a.Checkout.pay", "a.Server.serve"]
+FRAMEWORK = [Frame(name, file="/v/site-packages/kit/app.py") for name in ("dispatch", "serve")]
 # These pairs differ in real frames, so they are left to the ranker.
 RANKED = {"java_wrapper_exception", "java_tomcat_vs_jetty"}
 
@@ -80,7 +81,7 @@ def test_what_a_fingerprint_covers():
         ("java", ["java.net.Socket.connect", "java.net.Socket.open", "java.lang.Thread.run"], "Failure"),
         ("java", ["a.Routes.lambda$add$1", *CALLS], "Failure"),
         ("go", ["main.at", "main.serve", "main.main"], None),
-        ("python", [Frame("get", file="/app/views.py"), *(Frame(n, file="/site-packages/k.py") for n in "ab")], "E"),
+        ("python", [Frame("get", file="/app/views.py"), *FRAMEWORK], "E"),
     ],
 )  # fmt: skip
 def test_little_evidence_adds_the_message(language, frames, kind):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from samecrash.config import Settings
 from samecrash.model import Trace
-from samecrash.normalize.stacks import Change, calls_of, is_in_app, naming_of, own_origin, reduce
-from samecrash.normalize.text import printable
+from samecrash.normalize.naming import cleaned
+from samecrash.normalize.stacks import Change, calls_of, in_app_flags, naming_of, own_origin, reduce
 
 
 class Named(NamedTuple):
@@ -21,13 +21,10 @@ def frame_names(trace: Trace, settings: Settings) -> list[list[Named]]:
     own = own_origin(chain)
     named = []
     for thrown, reduced in zip(trace.exceptions, chain, strict=True):
-        kept = {call.name for call in reduced.calls}
-        named.append(
-            [
-                Named(call.name if call.name in kept else None, is_in_app(frame, call, own))
-                for frame, call in zip(thrown.frames, calls_of(thrown.frames, naming), strict=True)
-            ]
-        )
+        kept = set(reduced.names)
+        calls = calls_of(thrown.frames, naming)
+        names = [call.name if call.name in kept else None for call in calls]
+        named.append(list(map(Named, names, in_app_flags(thrown.frames, calls, own))))
     return named
 
 
@@ -35,8 +32,10 @@ def explain(trace: Trace, settings: Settings) -> list[Change]:
     """Each distinct change: first to single frames, then to whole stacks, then within group members."""
     naming = naming_of(trace, settings)
     changes = []
-    for printed in dict.fromkeys(frame[:3] for thrown in trace.exceptions for frame in thrown.frames):
-        before = printable(printed[0] or "")
+    for printed in dict.fromkeys(
+        cleaned(frame[:3]) for thrown in trace.exceptions for frame in thrown.frames
+    ):
+        before = printed[0]
         for rule, name in naming.steps(printed):
             if name and name != before:
                 changes.append(Change(rule, before or "?", name))

@@ -32,7 +32,7 @@ def normalize(report: Report, settings: Settings) -> Crash:
     for trace, chain in zip(traces, chains, strict=True):
         own = own_origin(chain)
         stacks = tuple([reduced.stack(own) for reduced in chain])
-        distinct.setdefault(_identity(chain, stacks, weak or _lacks_class(trace, chain[-1])), stacks)
+        distinct.setdefault(_identity(chain, weak or _lacks_class(trace, chain[-1])), stacks)
     keys = sorted(distinct)
     if all(chain[-1].blind for chain in chains):
         keys.append(report.text or repr(traces))
@@ -45,7 +45,7 @@ def normalize(report: Report, settings: Settings) -> Crash:
     return Crash(
         language=printable(traces[0].language),
         chains=tuple(distinct.values()),
-        frames=tuple(dict.fromkeys(concatenated.from_iterable([stack.frames for stack in root_first]))),
+        frames=_merged(root_first),
         fingerprint=_digest([report.project or DEFAULT_PROJECT, *keys]),
         weak=weak,
         keyed=keyed,
@@ -89,14 +89,18 @@ def _lacks_class(trace: Trace, root: Reduced) -> bool:
     return trace.language in ("python", "ruby") and [call.origin for call in root.calls].count(Origin.OWN) < 2
 
 
-def _identity(chain: Sequence[Reduced], stacks: Sequence[Stack], with_message: bool) -> str:
+def _identity(chain: Sequence[Reduced], with_message: bool) -> str:
     """All that a fingerprint covers of one chain. No part holds a tab or a line break."""
     return "\n".join(
         [
             "\t".join(
-                (reduced.type or "", _distinction(reduced, with_message, reduced is chain[-1]), *stack.frames)
+                (
+                    reduced.type or "",
+                    _distinction(reduced, with_message, reduced is chain[-1]),
+                    *reduced.names,
+                )
             )
-            for reduced, stack in zip(chain, stacks, strict=True)
+            for reduced in chain
         ]
     )
 
@@ -120,6 +124,12 @@ def _which_lambda(frame: Frame) -> str:
     """Its number, or else its line. Python's top-level code is one block to a file, and needs neither."""
     numbers = _LAMBDA_NUMBER.findall(printable(frame.function or ""))
     return numbers[-1] if numbers else "" if frame.function == "<module>" else str(frame.line)
+
+
+def _merged(stacks: Sequence[Stack]) -> tuple[str, ...]:
+    if len(stacks) == 1:
+        return stacks[0].frames
+    return tuple(dict.fromkeys(concatenated.from_iterable([stack.frames for stack in stacks])))
 
 
 def _culprit(root_first: Sequence[Stack]) -> str:

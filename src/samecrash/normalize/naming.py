@@ -14,6 +14,7 @@ from samecrash.normalize.text import printable
 
 Printed = tuple[str | None, str | None, str | None]
 """A frame's function, module and file."""
+Cleaned = tuple[str, str, str]
 
 # In these a function's name says little without its file.
 _NAMED_BY_FILE = {"python": ".", "javascript": ":", "ruby": ":"}
@@ -48,10 +49,10 @@ class Naming(NamedTuple):
     ignore_frames: tuple[str, ...]
     script_folder: str
 
-    def steps(self, printed: Printed) -> Iterator[tuple[str, str]]:
+    def steps(self, printed: Cleaned) -> Iterator[tuple[str, str]]:
         """Each rule that applies, with the name after it. The last name is empty for a dropped frame."""
         language = self.language
-        function, module, file = (printable(part or "") for part in printed)
+        function, module, file = printed
         name = _qualified(function, module, language)
         yield "qualified-name", name
         if name or file or module:
@@ -72,7 +73,8 @@ class Naming(NamedTuple):
         elif self.ignore_frames and self._has_prefix(self.ignore_frames, name, printed):
             yield "ignore_frames", ""
 
-    def call(self, printed: Printed) -> Call:
+    def call(self, raw: Printed) -> Call:
+        printed = cleaned(raw)
         *_, (rule, name) = self.steps(printed)
         if not name:
             return Call("", rule)
@@ -86,11 +88,11 @@ class Naming(NamedTuple):
     def _is_minified(self, name: str) -> bool:
         return self.language == "javascript" and len(re.split("[.:]", name)[-1]) <= 2
 
-    def _origin(self, name: str, printed: Printed) -> Origin:
+    def _origin(self, name: str, printed: Cleaned) -> Origin:
         language = self.language
         _, module, file = printed
-        place = "" if file in _BUILT_IN else printable(file or "")
-        installed = paths.is_dependency(place, language)
+        place = "" if file in _BUILT_IN else file
+        installed = ("/" in place or "\\" in place) and paths.is_dependency(place, language)
         if language in _NAMED_BY_FILE and place and not installed:
             builtin = listed(language, "runtime").fullmatch(name) or "<frozen " in place
             return Origin.LIBRARY if builtin else Origin.OWN
@@ -100,19 +102,24 @@ class Naming(NamedTuple):
             return Origin.LIBRARY
         if language == "python" and installed and name.partition(".")[0] in sys.stdlib_module_names:
             return Origin.LIBRARY
-        if language == "native" and (module or "").startswith(("/lib", "/usr/lib")):
+        if language == "native" and module.startswith(("/lib", "/usr/lib")):
             return Origin.INSTALLED
         return Origin.INSTALLED if installed else Origin.OWN
 
-    def _has_prefix(self, prefixes: tuple[str, ...], name: str, printed: Printed) -> bool:
+    def _has_prefix(self, prefixes: tuple[str, ...], name: str, printed: Cleaned) -> bool:
         """Whether a prefix starts the name, the function as printed, the path, or a folder of the path."""
-        function, _, file = (printable(part or "") for part in printed)
+        function, _, file = printed
         if any(text.startswith(prefixes) for text in (name, function, file)):
             return True
         if self.language not in _NAMED_BY_FILE:
             return False
         dotted = "." + paths.below_install(file, self.language).rpartition(".")[0].replace("/", ".")
         return any(f".{prefix.replace('/', '.')}" in f"{dotted}.{function}" for prefix in prefixes)
+
+
+def cleaned(printed: Printed) -> Cleaned:
+    function, module, file = printed
+    return printable(function or ""), printable(module or ""), printable(file or "")
 
 
 def _qualified(function: str, module: str, language: str) -> str:

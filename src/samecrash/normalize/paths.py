@@ -21,7 +21,7 @@ _EXTENSION = re.compile(r"(?:\.(?:min|chunk|bundle))*\.(?:py[cwx]?|[cm]?[jt]sx?|
 _BUNDLE_HASH = re.compile(
     r"(?:^|[.~-])(?=[a-f]*\d)[\da-f]{6,}(?=\.|$)"
     r"|[.-](?=[\w-]{8}$)(?=.*\d|.+[A-Z].*[A-Z]).*"
-    r"|[.@-]v?\d+(?:\.\d+)+$"
+    r"|[.@-]v?\d+(?:\.\d+){1,3}$"
 )
 _PSEUDO_FILE = re.compile(r"<(?:frozen )?([^<>/]*)>$")
 _NOTEBOOK_CELL = re.compile(r"<ipython-input-|/ipykernel_\d+/|^/?(?:Cell |Input )?In ?\[")

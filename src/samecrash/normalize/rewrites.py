@@ -27,7 +27,7 @@ _JAVA = (
     _sub("hidden-class", "/0x", r"/0x[\da-f]+"),
     _sub("loader-prefix", "/", r"^.*/"),
     _sub("lambda-number", "Synthetic", r"\$\$(?:External|Internal)Synthetic([A-Za-z]+)[^.]*", r"$$\1"),
-    _sub("lambda-number", "lambda", r"(\blambda\$[^.]*?|\$lambda)[$-]\d[^.]*$", r"\1"),
+    _sub("lambda-number", "lambda", r"(\blambda\$[^.]{0,200}?|\$lambda)[$-]\d[^.]*$", r"\1"),
     _sub("lambda-number", "$anonfun", r"(?:\$\d+)+(?=\$|\.|$)|\$adapted$"),
     _sub("lambda-number", "_closure", r"_closure\d+", "_closure"),
     _sub("lambda-number", "__", r"(?<=\w)__\d+(?=[.$]|__auto)"),
@@ -43,7 +43,8 @@ _JAVA = (
     _sub(
         "generated-method", "$", r"\.(handler|redirect|modify|wrapOperation)\$[a-z]{3}[\da-f]{3}\$", r".\1$"
     ),
-    _sub("generated-method", "", r"(_aroundBody|\$AjcClosure|\$eval)\d+", r"\1"),
+    _sub("generated-method", "$", r"(\$AjcClosure|\$eval)\d+", r"\1"),
+    _sub("generated-method", "_around", r"_aroundBody\d+", "_aroundBody"),
 )
 
 _DOTNET = (

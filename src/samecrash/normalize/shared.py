@@ -24,14 +24,14 @@ def whole_stacks(trace: Trace) -> list[Sequence[Frame]]:
     return stacks
 
 
-def _with_end(frames: Sequence[Frame], enclosing: Sequence[Frame], omitted: int) -> Sequence[Frame]:
-    return (*frames, *enclosing[-omitted:])
+def _with_end(frames: Sequence[Frame], whole: Sequence[Frame], omitted: int) -> Sequence[Frame]:
+    return (*frames, *whole[-omitted:])
 
 
-def _with_middle(frames: Sequence[Frame], cause: Sequence[Frame], omitted: int) -> Sequence[Frame]:
+def _with_middle(frames: Sequence[Frame], whole: Sequence[Frame], omitted: int) -> Sequence[Frame]:
     """The first and last frames of the shared run are printed, and so mark the gap."""
-    gaps = {ends: at + 1 for at, ends in enumerate(zip(cause, cause[omitted + 1 :], strict=False))}
+    gaps = {ends: at + 1 for at, ends in enumerate(zip(whole, whole[omitted + 1 :], strict=False))}
     for at in range(1, len(frames)):
         if start := gaps.get((frames[at - 1], frames[at])):
-            return (*frames[:at], *cause[start : start + omitted], *frames[at:])
+            return (*frames[:at], *whole[start : start + omitted], *frames[at:])
     return frames

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from samecrash.config import Settings
 from samecrash.model import Frame, Thrown, Trace
@@ -15,9 +15,12 @@ from samecrash.normalize.recursion import first_positions, overflow_positions
 from samecrash.normalize.shared import whole_stacks
 from samecrash.normalize.text import masked, simple_type
 
+Item = TypeVar("Item")
+
 _MESSAGES = Memo(masked)
 _TYPES = Memo(simple_type)
 _printed = itemgetter(0, 1, 2)
+_senders_word = itemgetter(4)
 _name = itemgetter(0)
 
 
@@ -30,33 +33,38 @@ class Change(NamedTuple):
 
 
 class Reduced(NamedTuple):
-    """One exception after the rules. `frames` and `calls` are those kept, and run in step."""
+    """One exception after the rules. `frames`, `calls` and `names` are those kept, and run in step."""
 
     type: str | None
     message: str
     frames: Sequence[Frame]
     calls: Sequence[Call]
+    names: tuple[str, ...]
     blind: bool
     """The place of the crash has no name."""
 
     def stack(self, own: Origin) -> Stack:
-        return Stack(
-            self.type,
-            self.message,
-            tuple(map(_name, self.calls)),
-            tuple([frame.line or 0 for frame in self.frames]),
-            tuple([is_in_app(frame, call, own) for frame, call in zip(self.frames, self.calls, strict=True)]),
-        )
+        lines = tuple([frame.line or 0 for frame in self.frames])
+        return Stack(self.type, self.message, self.names, lines, in_app_flags(self.frames, self.calls, own))
 
 
-def is_in_app(frame: Frame, call: Call, own: Origin) -> bool:
-    return call.claimed or (call.origin <= own if frame.in_app is None else frame.in_app)
+def in_app_flags(frames: Sequence[Frame], calls: Sequence[Call], own: Origin) -> tuple[bool, ...]:
+    """The settings decide first, then the sender, then where the code came from."""
+    return tuple(
+        [
+            claimed or (origin <= own if said is None else said)
+            for said, (_, _, origin, claimed, _) in zip(map(_senders_word, frames), calls, strict=True)
+        ]
+    )
 
 
 def own_origin(chain: Sequence[Reduced]) -> Origin:
     """With no frame outside the installed packages, the application is itself installed."""
-    found = any(call.origin is Origin.OWN or call.claimed for each in chain for call in each.calls)
-    return Origin.OWN if found else Origin.INSTALLED
+    for reduced in chain:
+        for call in reduced.calls:
+            if call.origin is Origin.OWN or call.claimed:
+                return Origin.OWN
+    return Origin.INSTALLED
 
 
 def naming_of(trace: Trace, settings: Settings) -> Naming:
@@ -104,13 +112,17 @@ def _reduce(thrown: Thrown, frames: Sequence[Frame], naming: Naming, changes: li
             changes.append(
                 Change("stack-overflow" if overflow else "recursion", _count(len(names)), _count(len(kept)))
             )
-        frames, calls = [frames[at] for at in kept], [calls[at] for at in kept]
+        frames, calls, names = _at(kept, frames), _at(kept, calls), _at(kept, names)
     if changes is not None:
         if kind and thrown.type and kind != thrown.type:
             changes.append(Change("type-name", thrown.type, kind))
         if thrown.message and message != thrown.message:
             changes.append(Change("message-ids", thrown.message, message))
-    return Reduced(kind, message, frames, calls, blind)
+    return Reduced(kind, message, frames, calls, tuple(names), blind)
+
+
+def _at(positions: Sequence[int], items: Sequence[Item]) -> list[Item]:
+    return list(map(items.__getitem__, positions))
 
 
 def _below_handler(calls: Sequence[Call]) -> int:

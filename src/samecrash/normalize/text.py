@@ -28,7 +28,7 @@ _VARIABLE = re.compile(
     re.VERBOSE,
 )
 _MASKS = {"path": "<path>/", "query": "", "email": "<email>", "time": "<time>"}
-_MAY_VARY = re.compile(r"[\d/\\@?]")
+_MAY_VARY = re.compile(r"[\d/\\@?]|[a-f]{8}")
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*')""")
 _TYPE_NOISE = re.compile(r"^Uncaught (?:\(in promise\) )?| ?\[.*|`\d.*|<(?!locals>).*")
 
