@@ -58,8 +58,9 @@ class Excerpts:
         is_last = False
         while not is_last:
             # A trace that outgrows the block doubles it, so that it is not parsed again and again.
-            block = self._source.read(max(_BLOCK, len(self._data)))
-            is_last = not block
+            size = max(_BLOCK, len(self._data))
+            block = self._source.read(size)
+            is_last = not block or (self._source.is_small and len(block) < size)
             try:
                 block += self._source.readline()
             except LimitError as error:
@@ -122,7 +123,12 @@ def _lines(text: str, ends_file: bool) -> list[Line]:
         Line(record.text, record) if (record := logged_in(line)) else Line(line, None)
         for line in text.split("\n")
     ]
-    if ends_file and lines[-1].record is None and lines[-1].text.startswith('{"'):
+    if (
+        ends_file
+        and lines[-1].record is None
+        and lines[-1].text.startswith('{"')
+        and lines[-1].text[-1] != "}"
+    ):
         lines[-1] = Line("", None)  # A record that is still being written.
     return lines
 

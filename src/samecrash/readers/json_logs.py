@@ -25,7 +25,7 @@ _TIMES = (
 )
 _LEVELS = ("level", "levelname", "loglevel", "severity", "severitytext", "l")
 _TYPES = ("type", "class", "exceptionclass", "classname", "kind", "name")
-_ONLY_IN_LOGS = {"level", "levelname", "loglevel", "logger", "loggername", "msg", "stream", "textpayload"}
+_ONLY_IN_LOGS = {"levelname", "loglevel", "logger", "loggername", "msg", "stream", "textpayload"}
 
 
 class Logged(NamedTuple):
@@ -37,12 +37,12 @@ class Logged(NamedTuple):
 
 def matches(record: dict[str, Any]) -> bool:
     fields, names = layout_of(record, {}).keys(), set(map(plain, record))
-    if fields & {"key", "ticket", "bucket", "duplicate_of", "title"}:
-        return False
-    if names & _ONLY_IN_LOGS or "@timestamp" in record:
+    if names & _ONLY_IN_LOGS or "@timestamp" in record or names >= {"level", "message"}:
         return True
+    if fields & {"id", "key", "ticket", "bucket", "duplicate_of", "title"}:
+        return False
     if has_body(fields):
-        return "id" not in fields and bool(names & {"message", "log"})
+        return bool(names & {"message", "log"})
     return bool(names.intersection(_TIMES)) or any(_trace_texts(record))
 
 

@@ -115,4 +115,4 @@ def string(value: object) -> str | None:
 def integer(value: object) -> int | None:
     if isinstance(value, str) and value.isdecimal() and len(value) < 10:
         return int(value)
-    return value if type(value) is int and 0 <= value < 2**31 else None
+    return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else None

@@ -53,7 +53,7 @@ def event_report(event: Json) -> Report | None:
     if event.get("type") in ("transaction", "feedback"):
         return None
     is_rust = mapping(event.get("sdk")).get("name") == "sentry.rust"
-    language = "rust" if is_rust else _LANGUAGES.get(str(event.get("platform")), "other")
+    language = "rust" if is_rust else _LANGUAGES.get(str(event.get("platform")).strip().lower(), "other")
     message = _message(event)
     trace = _crash(event, language, message)
     is_pasted = message is not None and (trace is None or not trace.exceptions[0].type) and parse(message)

@@ -20,7 +20,7 @@ from samecrash.errors import InputError, LimitError
 
 STANDARD_INPUT = "-"
 _HEAD_SIZE = MEGABYTE
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _HIGH_BYTES = bytes(range(128, 256))
 _LOG_NAME = re.compile(r"[._](log|out|err)(?![a-z])[^a-z]*(\.(gz|bz2|xz))?$")
 _COMPRESSIONS: dict[bytes, Callable[[Any], io.BufferedIOBase]] = {
@@ -129,8 +129,12 @@ def _encoding(head: bytes) -> str:
     # The sample must not end inside a character.
     sample = head.rstrip(_HIGH_BYTES)
     sample += b" " * (-len(sample) % 4)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()
-    return match.encoding if match else "utf_8"
+    # Crash text is messy, so nothing that decodes is ruled out, and what is valid UTF-8 is UTF-8.
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    )
+    best = min(matches, key=lambda match: match.encoding != "utf_8" or b"\0" in head[:2], default=None)
+    return best.encoding if best else "utf_8"
 
 
 class _Peeked(io.RawIOBase):
@@ -138,7 +142,9 @@ class _Peeked(io.RawIOBase):
 
     def __init__(self, stream: Any) -> None:
         self.head: bytes = stream.read(_HEAD_SIZE)
-        self._head, self._rest = io.BytesIO(self.head), stream
+        self._head = io.BytesIO(self.head)
+        # Asked again after its end, a terminal would wait for another Ctrl-D.
+        self._rest = stream if len(self.head) == _HEAD_SIZE else io.BytesIO()
 
     def readable(self) -> bool:
         return True

@@ -11,7 +11,8 @@ _STAMP = re.compile(
     rf"""(?<![\d:.])(?:
         (?: (?P<date> \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d) | (?:19|20)\d{{6}}
                     | \d\d?[-/\ ]{_MONTH}[-/\ ](?:\d{{4}}|\d\d) | {_MONTH}\ \d\d?,?\ \d{{4}} )
-          | (?P<weekday> (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\ )? (?P<day> {_MONTH}\ \ ?\d\d? | \d\d-\d\d | (?<=^[IWEF])\d{{4}} )
+          | (?P<weekday> (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\ )?
+            (?P<day> {_MONTH}\ \ ?\d\d? | \d\d-\d\d | (?<=^[IWEF])\d{{4}} )
         ) (?:[T:_]|,?\ \ ?|\ -\ ) )?
     (?P<clock> \d\d?:\d\d:\d\d (?:[.,:]\d{{1,9}})? | (?(date)\d\d?:\d\d|(?!)) ) (?P<half>\ ?[AP]M\b)?
     (?P<zone> Z | \ ?[+-]\d\d:?\d\d\b | \ (?:{"|".join(ZONE_HOURS)})\b )?

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -16,6 +17,7 @@ from samecrash.readers.rows import Pending, finished, is_tracker
 from samecrash.readers.source import Source
 
 _SUFFIXES = (".csv", ".tsv", ".psv", ".tab")
+_NAME = re.compile(r'(?![\d{\[])[^\n"{}]{0,255}')
 _HEADER_WITHIN_ROWS = 20
 _HEADER_WITHIN_CHARACTERS = 100_000
 
@@ -38,7 +40,10 @@ def recognises(source: Source, options: Options) -> bool:
     header = None if source.is_named_log else _header(source, options)
     if header is None or not header.is_usable() or len(header.names) < 2:
         return False
-    return header.lines == 1 or len(header.layout) > 2
+    # A line of a log can have `ERROR` between commas or tabs, but it also has a time or a message.
+    if not all(_NAME.fullmatch(name) for name in header.names):
+        return False
+    return len(header.layout) > 2 or (header.lines == 1 and header.layout.keys() != {"text"})
 
 
 def entries(source: Source, options: Options) -> Iterator[Entry]:
