@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from samecrash.parsing import parse
     from samecrash.readers import read
     from samecrash.search import Index
-    from samecrash.store import Store
+    from samecrash.store import Store, group
 
 __all__ = [
     "Bucket",
@@ -29,6 +29,7 @@ __all__ = [
     "Store",
     "Thrown",
     "Trace",
+    "group",
     "parse",
     "read",
 ]
@@ -39,6 +40,7 @@ _HOMES = {
     "Index": "search",
     "Measure": "measures",
     "Store": "store",
+    "group": "store",
     "parse": "parsing",
     "read": "readers",
 }

@@ -76,7 +76,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[..., None]]:
-    """A bar on standard error, when that is a terminal. Call the result with `done` and, if known, `total`."""
+    """A bar on standard error, if that is a terminal. Call it with `done` and, if known, `total`."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -87,3 +87,7 @@ def progress(description: str) -> Iterator[Callable[..., None]]:
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total=None: bar.update(task, completed=done, total=total)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -16,11 +16,24 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Project = Annotated[str | None, typer.Option(help="The project. Reports match only within one.")]
 BucketId = Annotated[int, typer.Argument(metavar="BUCKET", help="A bucket's number.")]
 Paths = Annotated[
-    list[str] | None, typer.Argument(metavar="PATH...", help="Files or folders; - or nothing for standard input.")
+    list[str] | None,
+    typer.Argument(metavar="PATH...", help="Files or folders; - or nothing for standard input."),
 ]
 Columns = Annotated[
     list[str] | None,
-    typer.Option("--column", metavar="FIELD=NAME", help="The column that holds a field, such as text=Details."),
+    typer.Option(
+        "--column", metavar="FIELD=NAME", help="The column that holds a field, such as text=Details."
+    ),
+]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option(
+        "--day-first/--month-first", help="How to read 01/02/2024 where the file does not settle it."
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Spread parsing and neighbour search over a Dask cluster."),
 ]
 
 

@@ -35,27 +35,27 @@ def move(connection: sa.Connection, sequence_numbers: Collection[int], target: i
 
 
 def move_back(connection: sa.Connection, holder: int, origin: int) -> None:
-    """Return the reports that came from `origin`, and the later ones that only followed them."""
-    held = reports.c.bucket == holder
+    """Return the reports whose last move was from `origin`."""
     for decider in get_args(Decider):
         step = f"/{origin}:{decider}"
         earlier = sa.func.substr(reports.c.trail, 1, sa.func.length(reports.c.trail) - len(step))
-        came = reports.update().where(held, reports.c.trail.endswith(step))
+        came = reports.update().where(reports.c.bucket == holder, reports.c.trail.endswith(step))
         connection.execute(came.values(bucket=origin, trail=earlier, decided_by=decider))
-    returned = set(
+
+
+def move_followers(connection: sa.Connection, holder: int, origin: int, after: int) -> None:
+    """Send `origin` the repeats of its crashes that reached `holder` only past the sequence number `after`."""
+    held = reports.c.bucket == holder
+    theirs = set(
         connection.scalars(sa.select(reports.c.variant).where(reports.c.bucket == origin).distinct())
     )
-    newest = connection.scalar(sa.select(sa.func.max(reports.c.seq)).where(reports.c.bucket == origin)) or 0
-    # A variant was the holder's own too if its first report there is older than all that went back.
     firsts = sa.select(reports.c.variant, sa.func.min(reports.c.seq)).where(held).group_by(reports.c.variant)
-    followers = [
-        variant for variant, first in connection.execute(firsts) if variant in returned and first > newest
-    ]
+    late = [variant for variant, first in connection.execute(firsts) if variant in theirs and first > after]
     guessed = (reports.c.decided_by == "samecrash") & (reports.c.trail == "") & ~reports.c.opened
     _change(
         connection,
         reports.update().where(held, guessed, reports.c.variant.in_(KEYS)).values(bucket=origin),
-        followers,
+        late,
     )
 
 

@@ -116,6 +116,11 @@ def founder(connection: sa.Connection, bucket: int) -> str:
     return str(id)
 
 
+def last_arrival(connection: sa.Connection, bucket: int) -> str | None:
+    query = sa.select(reports.c.id).where(reports.c.bucket == bucket)
+    return connection.scalar(query.order_by(reports.c.seq.desc()).limit(1))
+
+
 def variants_of(connection: sa.Connection, bucket: int, limit: int | None) -> list[Variant]:
     count = placements.c["count"]
     query = sa.select(placements.c.sample, count, placements.c.last_seen).where(placements.c.bucket == bucket)

@@ -81,7 +81,7 @@ def _pack(value: object) -> bytes:
 def _unpack(packed: bytes) -> Any:
     try:
         return json.loads(zlib.decompress(packed))
-    except (zlib.error, ValueError) as error:
+    except (zlib.error, TypeError, ValueError) as error:
         raise StoreError(f"The store is damaged: {error}") from error
 
 

@@ -1,6 +1,6 @@
 """Statements in forms that both databases take."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,6 +13,13 @@ Values = Mapping[str, Any]
 # SQLite takes 32,766 parameters and PostgreSQL 65,535.
 _KEYS_AT_ONCE = 10_000
 ROWS_AT_ONCE = 2_000
+
+_RULES: dict[str, Callable[[Any, Any], Any]] = {
+    "new": lambda old, new: new,
+    "added": lambda old, new: old + new,
+    "least": lambda old, new: sa.case((new < old, new), else_=old),
+    "greatest": lambda old, new: sa.case((new > old, new), else_=old),
+}
 
 KEYS = sa.bindparam("keys", expanding=True)
 PROJECT = sa.bindparam("in_project", type_=sa.BigInteger)
@@ -50,11 +57,5 @@ def _upsert(dialect: str, table: sa.Table, rules: tuple[tuple[str, str], ...]) -
     statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
     changes = {}
     for name, rule in rules or [(column.name, "new") for column in table.c if not column.primary_key]:
-        old, new = table.c[name], statement.excluded[name]
-        changes[name] = {
-            "new": new,
-            "added": old + new,
-            "least": sa.case((new < old, new), else_=old),
-            "greatest": sa.case((new > old, new), else_=old),
-        }[rule]
+        changes[name] = _RULES[rule](table.c[name], statement.excluded[name])
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)

@@ -42,7 +42,12 @@ class Actions:
             and target.status == "resolved"
             and source.last_seen > (target.resolved_at or 0)
         )
-        detail = {"same": founders, "tickets": tickets, "before": before if regresses else None}
+        detail: dict[str, Any] = {
+            "same": founders,
+            "tickets": tickets,
+            "before": before if regresses else None,
+        }
+        detail["last"] = queries.last_arrival(self._connection, target.id)
         self.ledger.record("merged", target.id, by, source.id, detail=detail)
         if regresses:
             [newest] = queries.reports_of(self._connection, self.ledger.project, target.id, 1, 0)
@@ -150,6 +155,8 @@ class Actions:
                 raise InputError(f"Bucket {id} has been merged into {holder} since. Undo that first.")
         if event.kind == "merged" and event.other:
             edits.move_back(self._connection, event.bucket, event.other)
+            if last := self.ledger.report(event.detail["last"]):
+                edits.move_followers(self._connection, event.bucket, event.other, last["seq"])
             self._recount(event.bucket, event.other)
             returned = self.ledger.bucket(event.other)
             if not (returned.count and self.ledger.bucket(event.bucket).count):

@@ -39,6 +39,10 @@ class Browsing:
         with self._core.database.read() as connection:
             return catalog.all_projects(connection)
 
+    def project(self, name: str = DEFAULT_PROJECT) -> Project:
+        with self._core.database.read() as connection:
+            return catalog.named_project(connection, name)
+
     def bucket(self, bucket: int) -> Bucket:
         with self._core.database.read() as connection:
             project, row = _successor(connection, bucket)

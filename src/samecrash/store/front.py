@@ -78,9 +78,12 @@ class Store(Browsing):
                 raise type(outcome)(f"Report {position}: {outcome} The other reports are stored.")
         return [outcome if isinstance(outcome, Filed) else None for outcome in outcomes]
 
-    def file(self, reports: Iterable[Report]) -> Iterator[Outcome]:
-        """Stream reports in. Yields each one's `Filed` once it is committed, or the error that refused it."""
-        return file_reports(self._core, reports)
+    def file(self, reports: Iterable[Report], scheduler: str | None = None) -> Iterator[Outcome]:
+        """Stream reports in. Yields each one's `Filed` once it is committed, or the error that refused it.
+
+        With the address of a Dask `scheduler`, its workers do the parsing and the neighbour search.
+        """
+        return file_reports(self._core, reports, scheduler)
 
     def similar(self, report: Report, k: int = 10) -> list[Match]:
         """The nearest buckets of the report's project, best first. Stores nothing."""

@@ -1,51 +1,45 @@
 """A stream of reports into the store, a transaction for each batch."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from samecrash.errors import InputError
 from samecrash.model import Filed, Report
-from samecrash.storage import catalog
+from samecrash.storage import catalog, queries, schema
 from samecrash.storage.ledger import Ledger
+from samecrash.storage.rows import unpack_frames
 from samecrash.store.actions import Actions
-from samecrash.store.core import Core
+from samecrash.store.core import MODEL, Core
 from samecrash.store.filing import Filer, preload
-from samecrash.store.reading import Arrival, no_trace
+from samecrash.store.reading import Arrival, Batch, no_trace
+from samecrash.store.streams import Past, read_batches
+from samecrash.triage.profile import Sighting
 
 Outcome = Filed | InputError
 
-_BATCH_REPORTS = 2_000
-_BATCH_SIZE = 16_000_000
 # Other writers wait for a transaction, so one ends early when ranking makes it slow.
 _TRANSACTION_SECONDS = 0.5
 
 
-def batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
-    batch: list[Report] = []
-    size = 0
-    try:
-        for report in reports:
-            if not isinstance(report, Report):
-                raise InputError(f"Expected a Report, not {type(report).__name__}.")
-            batch.append(report)
-            size += len(report.text or "") + 64 * len(report.frames or ())
-            if len(batch) == _BATCH_REPORTS or size > _BATCH_SIZE:
-                yield batch
-                batch, size = [], 0
-    except InputError:
-        # What was read before a bad record is still stored.
-        yield batch
-        raise
-    yield batch
+def file_reports(core: Core, reports: Iterable[Report], scheduler: str | None) -> Iterator[Outcome]:
+    past = None
+    if scheduler:
+        with core.searching() as connection:
+            past = Past(partial(_stored_sightings, core), catalog.document(connection, MODEL))
+    reader = core.reader
+    for batch in read_batches(reader, reports, scheduler, past):
+        yield from _file_batch(core, batch, reader.rules)
 
 
-def file_reports(core: Core, reports: Iterable[Report]) -> Iterator[Outcome]:
-    for batch in batches(reports):
-        reader = core.reader
-        yield from file_arrivals(core, [reader.try_read(report) for report in batch], reader.rules)
+def _stored_sightings(core: Core, project: str) -> Iterator[Sighting]:
+    with core.database.read() as connection:
+        if found := catalog.find_project(connection, project):
+            for row in queries.rows_of(connection, schema.variants, found.id):
+                yield Sighting(row.fingerprint, tuple(unpack_frames(row.frames)), row.profile, 0.0)
 
 
-def file_arrivals(core: Core, waiting: Sequence[Arrival | InputError], rules: bytes) -> Iterator[Outcome]:
+def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
     """File what was read under `rules`. An outcome is yielded only once it is committed."""
     while waiting:
         outcomes: list[Outcome] = []

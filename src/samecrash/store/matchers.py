@@ -26,6 +26,14 @@ _SLOW_CATCH_UP = 50_000
 log = logging.getLogger("samecrash")
 
 
+def load_family(model: bytes | None) -> "DeepLSH | None":
+    if model is None:
+        return None
+    from samecrash.hashing import DeepLSH
+
+    return DeepLSH.load(io.BytesIO(model))
+
+
 @dataclass
 class _Held:
     matcher: "Matcher"
@@ -60,13 +68,6 @@ class Matchers:
             except InputError as error:
                 log.warning("Ranking with the default weights: %s Run `samecrash fit`.", error)
         return Weights.default()
-
-    def family(self) -> "DeepLSH | None":
-        if self._model is None:
-            return None
-        from samecrash.hashing import DeepLSH
-
-        return DeepLSH.load(io.BytesIO(self._model))
 
     def current(self, ledger: Ledger) -> "Matcher":
         """The matcher with exactly the ledger's variants."""
@@ -110,7 +111,7 @@ class Matchers:
     def _load(self, ledger: Ledger) -> _Held:
         from samecrash.triage.matcher import Matcher
 
-        key, weights, family = self._key(), self.weights(), self.family()
+        key, weights, family = self._key(), self.weights(), load_family(self._model)
         for folder, stamp in self._cache.find(
             ledger.project.id, key, lambda rows, stamp: _has_seen(ledger, rows, stamp)
         ):

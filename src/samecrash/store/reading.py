@@ -41,7 +41,13 @@ class Arrival:
     created: float
     crash: Crash | None
     body: bytes
+    foreseen: tuple[int, list[int]] | None = None
+    """From a cluster: the row that it expects this crash to get, and its neighbours before that row."""
     _sighting: Sighting | None = None
+
+    def neighbours_among(self, rows: int) -> list[int] | None:
+        """None, so that the search runs here, if another writer has added rows that the cluster missed."""
+        return self.foreseen[1] if self.foreseen and self.foreseen[0] == rows else None
 
     @property
     def sighting(self) -> Sighting:
@@ -49,6 +55,9 @@ class Arrival:
             assert self.crash
             self._sighting = describe(self.crash, self.report, self.created)
         return self._sighting
+
+
+Batch = list[Arrival | InputError]
 
 
 class Reader:

@@ -1,7 +1,6 @@
 """Reading an export back. What the store has already stays as it is, so a second run changes nothing."""
 
 import base64
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -21,6 +20,7 @@ from samecrash.store.core import MODEL, WEIGHTS, Core
 from samecrash.store.export import FORMAT, KIND, Line
 from samecrash.store.filing import enter
 from samecrash.store.intake import Outcome
+from samecrash.store.matchers import load_family
 from samecrash.store.reading import checked_name, ticket_name
 
 _BATCH = 1_000
@@ -188,9 +188,7 @@ def _learned(connection: sa.Connection, line: Line) -> None:
         try:
             value = base64.b64decode(_field(line, "base64", str), validate=True)
             if name == MODEL:
-                from samecrash.hashing import DeepLSH
-
-                DeepLSH.load(io.BytesIO(value))
+                load_family(value)
             else:
                 json.loads(value.decode())
         except ValueError as error:

@@ -1,0 +1,3 @@
+from samecrash.cli import main
+
+main()
