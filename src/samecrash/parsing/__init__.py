@@ -1,16 +1,18 @@
-"""Text to traces."""
+"""Text to traces: `wrapping` removes what surrounds a trace, and `languages` read what is left."""
 
-import re
 from typing import NamedTuple
 
-from samecrash.model import Frame, Thrown, Trace
+from samecrash.config import LIMITS
+from samecrash.errors import LimitError
+from samecrash.model import Thrown, Trace
+from samecrash.parsing.language import Draft
+from samecrash.parsing.languages import LANGUAGES
+from samecrash.parsing.wrapping import unwrap
 
-HINTS: tuple[bytes, ...] = (b"\tat ", b"  at ", b".java:", b'File "', b"#0 ")
+__all__ = ["HINTS", "Located", "locate", "parse"]
 
-_JAVA = re.compile(r"\bat (?:\S+/)?([\w$.<>]+)\(([^():]*)(?::(\d{1,9}))?\)")
-_JAVA_HEADER = re.compile(r"(Caused by: )?\b((?:\w+\.)+[A-Z][\w$]*)(?:: (.*)|\s*$)")
-_PYTHON = re.compile(r'File "([^"]+)", line (\d{1,9}), in (\S+)')
-_GDB = re.compile(r"#(\d+) +(?:0x\w+ in )?(.+?) ?\(")
+HINTS = tuple(dict.fromkeys(hint.encode() for language in LANGUAGES for hint in language.hints))
+"""A trace has one of these on some line, so a reader of large logs can skip the rest unparsed."""
 
 
 class Located(NamedTuple):
@@ -22,44 +24,46 @@ class Located(NamedTuple):
 
 
 def parse(text: str) -> list[Trace]:
-    """Every stack trace in `text`, in order."""
+    """Every stack trace in `text`, in order; empty when it holds none."""
     return [found.trace for found in locate(text)]
 
 
 def locate(text: str) -> list[Located]:
-    """Every stack trace in `text` with its lines."""
-    lines = text.split("\n")
-    found: list[Located] = []
-    index = 0
-    while index < len(lines):
-        start = index
-        frames = []
-        while index < len(lines) and (match := _JAVA.search(lines[index])):
-            frames.append(Frame(match[1], None, match[2], int(match[3]) if match[3] else None))
-            index += 1
-        if frames:
-            header = _JAVA_HEADER.search(lines[start - 1]) if start else None
-            thrown = Thrown(header and header[2], header and header[3], tuple(frames))
-            if header and header[1] and found:
-                outer = found.pop()
-                found.append(Located(Trace("java", (*outer.trace.exceptions, thrown)), outer.start, index))
-            else:
-                found.append(Located(Trace("java", (thrown,)), start - bool(header), index))
-        elif _PYTHON.search(lines[index]):
-            while (index < len(lines) and lines[index].startswith(" ")) or index == start:
-                if match := _PYTHON.search(lines[index]):
-                    frames.append(Frame(match[3], None, match[1], int(match[2])))
-                index += 1
-            kind, _, message = "".join(lines[index : index + 1]).partition(": ")
-            thrown = Thrown(kind or None, message or None, tuple(frames[::-1]))
-            found.append(Located(Trace("python", (thrown,)), max(start - 1, 0), index + 1))
-        elif lines[index].startswith("#0 "):
-            while index < len(lines) and (index == start or not lines[index].startswith("#0 ")):
-                if match := _GDB.match(lines[index]):
-                    frames.append(Frame(None if match[2] == "??" else match[2]))
-                index += 1
-            if frames:
-                found.append(Located(Trace("native", (Thrown(frames=tuple(frames)),)), start, index))
-        else:
-            index += 1
-    return found
+    """Every stack trace in `text`, in order, with its lines."""
+    if len(text) > LIMITS.report_size:
+        raise LimitError(f"A report may have {LIMITS.report_size:,} characters; this has {len(text):,}.")
+    page = unwrap(text)
+    located = []
+    frames = 0
+    for language, marks in page.marks_by_language:
+        for found in language.read(page.text, marks):
+            trace, count = _freeze(language.name, found.chain, found.thread)
+            frames += count
+            if frames > LIMITS.frames:
+                raise LimitError(f"A report may have {LIMITS.frames:,} frames; this has more.")
+            if count:
+                located.append(Located(trace, *page.source_lines(found.start, found.end)))
+    located.sort(key=lambda found: found.start)
+    return located
+
+
+def _freeze(language: str, chain: list[Draft], thread: str | None, depth: int = 0) -> tuple[Trace, int]:
+    """The finished trace, and how many frames it holds in all."""
+    if len(chain) > LIMITS.chain_depth:
+        raise LimitError(f"A cause chain may have {LIMITS.chain_depth:,} exceptions; this has more.")
+    if depth > LIMITS.nesting:
+        raise LimitError(f"Exceptions may be nested {LIMITS.nesting} deep; these go deeper.")
+    exceptions = []
+    count = 0
+    for draft in chain:
+        count += len(draft.frames)
+        inner = []
+        for nested in draft.suppressed + draft.members:
+            trace, nested_count = _freeze(language, nested, None, depth + 1)
+            inner.append(trace)
+            count += nested_count
+        suppressed, members = tuple(inner[: len(draft.suppressed)]), tuple(inner[len(draft.suppressed) :])
+        exceptions.append(
+            Thrown(draft.type, draft.message or None, tuple(draft.frames), draft.omitted, suppressed, members)
+        )
+    return Trace(language, tuple(exceptions), thread), count

@@ -1,0 +1,121 @@
+"""Reading the text between marks: headers, messages, and other programs' lines."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|CRITICAL|FATAL)\b"
+RECORD = re.compile(
+    rf"""[ \t]{{0,8}}(?:
+        \[?(?: \d{{2,4}}[-/.:]\d\d[-/.:\ ]\d | \d\d[-/][A-Z][a-z]{{2}}[-/]\d | {LEVEL}
+             | (?:[A-Z][a-z]{{2}}\ +){{1,2}}\d\d?,?\ \d\d )
+      | \[(?:debug|info|warn|error)\] | (?:dbug|info|warn|fail|crit):\  | [\w.-]{{1,60}}\ +\|\  | \{{"
+      | (?:time|ts|level)= | [VDIWEF](?:/\w|\d{{4}}\ |,\ \[) | !(?:ENTRY|MESSAGE|STACK)
+    )""",
+    re.VERBOSE,
+)
+"""The start of a log record."""
+
+MESSAGE_LINES = 60
+"""How far from its frames a header is looked for."""
+_STRAY_LINES = 3
+_STRAY_RECORDS = 20
+_LEADS_ON = re.compile(r"(?:(?:Exception|Error):|exception is:?)\s*$")
+
+
+class Header(NamedTuple):
+    type: str
+    message: str
+    start: int
+    """The offset of the type."""
+
+
+def lines_below(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """The lines of `text[start:end]` that are not blank, each with its offset."""
+    while start < end:
+        stop = text.find("\n", start, end)
+        stop = end if stop < 0 else stop
+        if (line := text[start:stop]).strip():
+            yield start, line
+        start = stop + 1
+
+
+def lines_above(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """The same lines, last first."""
+    while start < end:
+        begin = text.rfind("\n", start, end) + 1 or start
+        if (line := text[begin:end]).strip():
+            yield begin, line
+        end = begin - 1
+
+
+def is_near(text: str, start: int, end: int, strays: int = _STRAY_LINES) -> bool:
+    """Whether so little lies between two offsets that one trace may run across it."""
+    records = _STRAY_RECORDS
+    for _, line in lines_below(text, start, end):
+        if RECORD.match(line):
+            records -= 1
+        else:
+            strays -= 1
+        if strays < 0 or records < 0:
+            return False
+    return True
+
+
+def indent_at(text: str, offset: int) -> int | None:
+    """The width of the white space before `offset`, or None if it is not first on its line."""
+    _, newline, lead = text[max(offset - 200, 0) : offset].rpartition("\n")
+    return len(lead.expandtabs()) if newline and not lead.strip() else None
+
+
+def message_in(text: str, start: int, end: int) -> str:
+    """A message that fills `text[start:end]`, less blank lines and other programs' log records."""
+    first, _, rest = text[start:end].partition("\n")
+    if not rest or rest.isspace():
+        return first.strip()
+    lines = (line.strip() for line in rest.split("\n") if not RECORD.match(line))
+    return "\n".join(filter(None, (first.strip(), *lines)))
+
+
+def rest_of_line(text: str, start: int, end: int) -> str:
+    """A message that nothing closes, so that only its first line is surely part of it."""
+    return next(lines_below(text, start, end), (0, ""))[1].strip()
+
+
+def last_match(wanted: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str] | None:
+    """The first match on the last line that has one, no further up than a header may be."""
+    for offset, line in islice(lines_above(text, start, end), MESSAGE_LINES):
+        if match := wanted.search(text, offset, offset + len(line)):
+            return match
+    return None
+
+
+def find_header(
+    text: str, start: int, end: int, leading: re.Pattern[str], embedded: re.Pattern[str]
+) -> Header | None:
+    """The exception whose frames begin at `end`.
+
+    Both patterns have the group `type` and end where the message starts. A type that leads its line is
+    preferred, because one further along may be part of a message of several lines.
+    """
+    best = None
+    leads = False
+    patience = MESSAGE_LINES
+    for offset, line in lines_above(text, start, end):
+        stop = offset + len(line)
+        if leads and not _LEADS_ON.search(line[-40:]):
+            break
+        is_record = RECORD.match(line)
+        if match := leading.match(text, offset, stop):
+            best, leads = match, True
+        elif leads:
+            break
+        elif best is None and (match := embedded.search(text, offset, stop)):
+            best, patience = match, 0 if is_record else min(patience, 10)
+        elif best and is_record:
+            break
+        patience -= 10 if is_record else 1
+        if patience <= 0:
+            break
+    return best and Header(best["type"], message_in(text, best.end(), end), best.start("type"))

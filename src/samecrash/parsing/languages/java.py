@@ -1,0 +1,241 @@
+"""The JVM: Java, Kotlin, Scala, Groovy, Clojure and Android. Exceptions and thread dumps."""
+
+import re
+from collections.abc import Iterator
+
+from samecrash.model import Frame
+from samecrash.parsing.gaps import (
+    MESSAGE_LINES,
+    RECORD,
+    Header,
+    find_header,
+    indent_at,
+    is_near,
+    last_match,
+    lines_above,
+    message_in,
+    rest_of_line,
+)
+from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern, word
+
+_NAME = r"(?=[^\s(]{0,600}?\.)[^\s()]{3,1000}+"
+_DESCRIPTOR = r"\([\w./;\[$]{0,600}+\)\[*+(?:[VZBCSIJFD]|L[\w./$]++;)"  # JRockit prints one.
+_SOURCE = r"[^\s():]{1,300}\.(?:java|kts?|scala|groovy|gradle|clj[cs]?|aj|jsp)"
+_KNOWN_PLACE = (
+    rf"{_SOURCE}(?::\s?-?\d{{1,9}}|:|\([\w\x20()]{{1,40}}\))?"
+    r"|(?:[^\s()/]{1,100}/)?(?:Native [Mm]ethod|Unknown [Ss]ource(?::\d{1,9})?)"
+)
+_PLACE = (
+    rf"{_KNOWN_PLACE}|[^():\n]{{0,200}}+:-?\d{{1,9}}|<generated>|SourceFile|Compiled Code|[Uu]nknown|null"
+)
+_PLAIN_FRAMES = (
+    r"(?P<more>(?:(?:\x20?~?\[[^\n\]]*+\])?+\n[\t\x20]*+at\x20[^(\n\x20]++"
+    r"\((?:[^):\n]*+:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\))*+)"
+)
+_AT_FRAME = (
+    # Kotlin and Groovy allow spaces in the name of a test; .NET has no lower-case method with empty brackets.
+    rf"{word('at')} (?P<call>{_NAME}(?:{_DESCRIPTOR})?(?:\((?:{_PLACE})\)|\s{{1,9}}\((?:{_KNOWN_PLACE})\)"
+    r"|(?:\x20(?!at\x20)[^\s(]{1,60}+){1,30}+\(\w{1,200}\.(?:kt|groovy):\d{1,9}\))"
+    r"|[a-z]{2,9}\.[\w$.]{1,300}\.[a-z][A-Za-z0-9]{0,99}\(\))"
+)
+_BARE_CALL = rf"[a-zA-Z][\w$./@<>-]{{3,600}}+\((?:{_KNOWN_PLACE})\)"
+_MARKS = kinds(
+    frames=_AT_FRAME + _PLAIN_FRAMES,
+    # Error pages, JUnit and jconsole print no "at".
+    bare=rf"\n[\t\x20]*+(?P<calls>{_BARE_CALL}(?:[\t\x20]++{_BARE_CALL})*+)",
+)
+_PLAIN_FRAME = re.compile(r"\n[\t ]*+at ([^(]++)\(([^):]*+):?([0-9]*+)")
+_BARE = pattern(_BARE_CALL)
+_HIDDEN_CLASS = re.compile(r"/(?=0x|\d+\.[^./]*$)")
+_CALL = re.compile(rf"([^(]++)(?:{_DESCRIPTOR})?\(([^():]*+):? ?(\d*+)")
+
+_QUALIFIED = r"(?!java\.lang\.Thread\.State)(?:[a-zA-Z_][\w$]{0,99}+\.){1,30}"
+_FAMILIAR = r"(?=[\w$]{0,200}?(?:Exception|Error|Throwable|Failure|Fault))[A-Z][\w$]{0,200}+"
+_TYPE_END = r"(?:[\t\x20]?:|[\t\x20]*+$|(?=\())"
+_IN_THREAD = r'Exception in thread "(?P<thread>[^\n]{0,300}?)"'
+_LEADING = pattern(
+    rf"[\t\x20]*+(?:{_IN_THREAD} )?(?P<type>(?(thread)[\w$.]++|"
+    rf"(?:{_QUALIFIED}(?:{_FAMILIAR}|[A-Z][\w$]*+(?!\()|[a-z]\w*Exception|[a-z]{{1,3}}(?:\$\w+)?(?=:\x20))|[A-Z]\w*(?:Exception|Error)(?=[:(]|$))))"
+    + _TYPE_END
+)
+_EMBEDDED = pattern(
+    rf"(?<![\w$.])(?P<type>{_QUALIFIED}(?=[\w$]{{0,200}}?(?:Exception|Error|Throwable|Failure)(?![a-zA-Z]))"
+    rf"[A-Z][\w$]*+)(?:{_TYPE_END}|(?=[\t\x20]*+[(\[]))"
+)
+_ANY_TYPE = pattern(rf"(?<![\w$.])(?P<type>{_QUALIFIED}[A-Z][\w$]*+)(?::\x20|[\t\x20]*+$)")
+_LINK = kinds(
+    link=r"(?P<word>Caused [Bb]y|Suppressed|Wrapped by):?(?: \[CIRCULAR REFERENCE:\s*+| )"
+    rf"(?P<type>{_QUALIFIED}[\w$]++(?=\]|{_TYPE_END}| (?:Caused|\.\.\.))|{_FAMILIAR}|{_QUALIFIED}{_FAMILIAR})\]?:?",
+    omitted=r"\.\.\.\s*+(?P<count>\d{1,9}) (?:more|common frames omitted)",
+)
+_THREAD = pattern(
+    r'"(?P<quoted>[^"\n]{0,300})"(?: (?:#\d|daemon|(?:os_)?prio=|[Tt]?[Ii]d=|-\x20Thread|virtual|[A-Z_]{7})|:?\s*+$)',
+    r"Thread \d+ \((?P<numbered>[^\n]{0,300})\):",
+    r"Thread \[(?P<debugged>[^\n]{0,300})\] \(",
+    r"^Name: (?P<console>[^\n]{1,300})",
+)
+_CRASHED_THREAD = pattern(_IN_THREAD, r"FATAL EXCEPTION: (?P<android>[^\n]{1,300})")
+_OUTERMOST = ("java.lang.Thread.run", ".main")
+
+
+def _frame(name: str, file: str, line: int | None) -> Frame:
+    """A frame, less the `loader/module@version/` that may stand before its name or its file."""
+    hidden = _HIDDEN_CLASS.search(name)
+    origin = name[: hidden.start() if hidden else None].rpartition("/")[0]
+    if origin.count("/") > 1 and "//" not in origin and not {".", "@"} & set(origin):
+        return Frame(name.replace("/", "."), None, file or None, line)  # JRockit's org/acme/Class.method
+    name = name[len(origin) + 1 :] if origin else name
+    if "@" in file or file.startswith("java."):
+        origin, _, file = file.rpartition("/")
+    return Frame(name, origin.rpartition("/")[2].partition("@")[0] or None, file or None, line)
+
+
+def _call(call: str) -> Frame:
+    name, file, line = _CALL.findall(one_line(call))[0]
+    return _frame(name.rstrip(), file, number(line))
+
+
+def _frames(mark: Mark) -> list[Frame]:
+    if mark.lastgroup == "bare":
+        return [_call(call) for call in _BARE.findall(mark["calls"])]
+    new = tuple.__new__  # A third of the cost of Frame(...), on the path that nearly every frame takes.
+    return [_call(mark["call"])] + [
+        _frame(name, file, number(line))
+        if "/" in name or "/" in file
+        else new(Frame, (name, None, file or None, int(line) if line else None, None))
+        for name, file, line in _PLAIN_FRAME.findall(mark["more"])
+    ]
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.traces: list[Found] = []
+        self.chains: list[tuple[int, list[Draft]]] = []
+        """The open trace's chain, then those of the suppressed exceptions in it, each with its indent."""
+        self.draft = Draft()
+        self.awaits_message = False
+
+    def read_gap(self, start: int, end: int, *, before_frames: bool) -> None:
+        for link in _LINK.finditer(self.text, start, end):
+            if link.lastgroup == "link":
+                self._lead_up(start, link.start())
+                self._link(link)
+            elif self.chains and is_near(self.text, start, link.start(), self._patience()):
+                self._close_message(message_in(self.text, start, link.start()))
+                self.draft.omitted = int(link["count"])
+                self.traces[-1].end = link.end()
+            else:
+                continue
+            start = link.end()
+        if not before_frames:
+            self._close_message(self._first_line(start, end))
+            return
+        had_lines = self.text[start:end].strip()
+        self._lead_up(start, end)
+        frames = self.draft.frames
+        is_over = had_lines and frames and (frames[-1].function or "").endswith(_OUTERMOST)
+        if not self.chains or self.draft.omitted or is_over:
+            self._open(Draft(), end)
+
+    def _patience(self) -> int:
+        return MESSAGE_LINES if self.awaits_message else 4
+
+    def _first_line(self, start: int, end: int) -> str:
+        return "" if self.text.startswith("\n", start) else rest_of_line(self.text, start, end)
+
+    def _close_message(self, message: str) -> None:
+        if self.awaits_message:
+            self.draft.message, self.awaits_message = message, False
+
+    def _lead_up(self, start: int, end: int) -> None:
+        """Read the text before frames or a cause: a message, a new header, or stray lines."""
+        text = self.text
+        header = find_header(text, start, end, _LEADING, _EMBEDDED)
+        near = header is None and is_near(text, start, end, self._patience())
+        if self.awaits_message and (near or (header and not self._stands_apart(start, header))):
+            self._close_message(message_in(text, start, end))
+            return
+        self._close_message(self._first_line(start, end))
+        is_open = self.chains and near
+        above = header.start if header else start
+        thread = None
+        if not header or indent_at(text, above) is None:
+            thread = last_match(_THREAD, text, above, end)
+        if thread and not (header and is_near(text, above, thread.start(), 1)):
+            self._open(Draft(), thread.start(), thread[thread.lastgroup or 0])
+        elif header := header or (None if is_open else self._unfamiliar_header(start, end)):
+            crashed = _CRASHED_THREAD.search(text, max(start, header.start - 400), header.start)
+            draft = Draft(header.type, header.message)
+            if crashed and is_near(text, crashed.end(), header.start, 2):
+                self._open(draft, crashed.start(), crashed[crashed.lastgroup or 0].strip())
+            else:
+                self._open(draft, header.start)
+        elif not near:
+            self.chains = []
+
+    def _unfamiliar_header(self, start: int, end: int) -> Header | None:
+        """A type that is not named like an exception, after other words on the line above its frames."""
+        offset, line = next(lines_above(self.text, start, end), (end, ""))
+        matches = list(_ANY_TYPE.finditer(self.text, offset, offset + len(line)))
+        # In a log record, the first such name is the logger's.
+        for match in matches[1 if RECORD.match(line) and "\n" in self.text[offset:end] else 0 :]:
+            return Header(match["type"], message_in(self.text, match.end(), end), match.start())
+        return None
+
+    def _stands_apart(self, start: int, header: Header) -> bool:
+        """Whether a header after a cause without frames starts a trace, or is part of that cause's message."""
+        lines = self.text[start : header.start].split("\n")[1:]
+        return any(RECORD.match(line) or "Exception in thread" in line for line in lines) or any(
+            not line.strip() for line in lines[:-1]
+        )
+
+    def _open(self, draft: Draft, start: int, thread: str | None = None) -> None:
+        self.draft = draft
+        self.traces.append(Found([draft], start, start, thread))
+        self.chains = [(indent_at(self.text, start) or 0, self.traces[-1].chain)]
+
+    def _link(self, link: Mark) -> None:
+        draft = Draft(link["type"])
+        indent = indent_at(self.text, link.start()) or 0
+        chains = self.chains
+        if not chains:
+            self._open(draft, link.start())
+        elif link["word"] == "Suppressed":
+            indent = max(indent, chains[0][0] + 1)
+            while chains[-1][0] >= indent:
+                chains.pop()
+            chains[-1][1][-1].suppressed.append(chain := [draft])
+            chains.append((indent, chain))
+        else:
+            while len(chains) > 1 and chains[-1][0] > indent:
+                chains.pop()
+            chain = chains[-1][1]
+            chain.insert(0 if link["word"].startswith("Wrapped") else len(chain), draft)
+        self.draft, self.awaits_message = draft, True
+        self.traces[-1].end = link.end()
+
+
+def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
+    reader = _Reader(text)
+    end = 0
+    for mark in marks:
+        start = mark.start("calls") if mark.lastgroup == "bare" else mark.start()
+        if not end or reader.draft.omitted or text[end:start].strip():
+            reader.read_gap(end, start, before_frames=True)
+        reader.draft.frames += _frames(mark)
+        reader.traces[-1].end = end = mark.end()
+    reader.read_gap(end, len(text), before_frames=False)
+    for found in reader.traces:
+        first = found.chain[0]
+        # One frame in the middle of a sentence is a mention, not a trace.
+        if first.type or found.thread or len(first.frames) > 1 or indent_at(text, found.start) is not None:
+            yield found
+
+
+LANGUAGE = Language(
+    "java",
+    ("\tat ", "  at ", ".java", ".kt:", ".scala:", "Exception", "(Unknown", "(Native", "(SourceFile"),
+    _MARKS,
+    _read,
+)

@@ -1,0 +1,91 @@
+"""What stands before each line: mail quoting, and log prefixes of any format.
+
+No format is known in advance. Whatever precedes a mark on its line is a prefix if other lines start alike.
+"""
+
+import re
+from collections import Counter
+
+from samecrash.parsing.gaps import LEVEL, RECORD
+from samecrash.parsing.wrapping.page import Origin, Page
+
+_QUOTES = re.compile(r"\n {0,3}>(?: ?>)*+ ?")
+_PIECE = re.compile(r"[^\W_]+|\S")
+_DIGIT = re.compile(r"\d")
+_CALENDAR = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
+_VARYING_WORD = re.compile(f"{_CALENDAR}|{LEVEL}")
+_NOT_SOURCE = re.compile(rf"\d++(?:[-:.,/T]\d++)++Z?|\d++\s?m?s\b|{_CALENDAR}|{LEVEL}|\W")
+_HEADER = re.compile(r"\w(?:Exception|Error)\b(?![\].])|\bError: |\bUncaught ")
+_LONGEST_PREFIX = 250
+_MOST_SHAPES = 64
+_INTERLEAVING = 30
+"""How many lines of other sources may come between two lines of a trace."""
+
+
+def strip_quotes(page: Page) -> Page:
+    return page.rewritten(_QUOTES.sub("\n", page.text)) if ">" in page.text else page
+
+
+def _leads(page: Page) -> Counter[str]:
+    """What stands before each mark that has a line to itself, with its digits made alike."""
+    text, spans = page.text, page.spans
+    leads: Counter[str] = Counter()
+    previous_end = 0
+    for index, (start, end) in enumerate(spans, 1):
+        newline = text.rfind("\n", max(previous_end, start - _LONGEST_PREFIX), start)
+        previous_end = end
+        if newline < 0 or not (lead := text[newline + 1 : start]).strip():
+            continue
+        if index == len(spans) or text.find("\n", start, spans[index][0]) >= 0:
+            leads[_DIGIT.sub("0", lead)] += 1
+    return leads
+
+
+def _shape(lead: str) -> tuple[str, ...]:
+    """The pieces of a pattern for the prefixes that differ from `lead` only in time, level and ids."""
+    pieces = []
+    for piece in _PIECE.findall(lead):
+        if "0" in piece:
+            pieces.append(r"(?=[^\W\d]*+\d)[^\W_]++")
+        else:
+            pieces.append(
+                f"(?:{_VARYING_WORD.pattern})" if _VARYING_WORD.fullmatch(piece) else re.escape(piece)
+            )
+    return (*pieces[:-1], pieces[-1] + (r"(?!\S)" if lead[-1].isspace() else ""))
+
+
+def _prefix_pattern(page: Page) -> re.Pattern[str] | None:
+    shapes: Counter[tuple[str, ...]] = Counter()
+    for lead, count in _leads(page).items():
+        if not _HEADER.search(lead):
+            shapes[_shape(lead)] += count
+    sources = []
+    # The shortest first: a longer one may hold the start of a message, and has its turn in the next round.
+    for shape, count in sorted(shapes.most_common(_MOST_SHAPES), key=lambda item: len(item[0])):
+        source = "".join(rf"[\t ]*+{piece}" for piece in shape)
+        if count > 1 or len(re.findall(rf"\n{source}", page.text)) > 1:
+            sources.append(source)
+    return re.compile(f"(?:{'|'.join(sources)}) ?") if sources else None
+
+
+def strip_prefixes(page: Page) -> Page:
+    """Remove prefixes, and bring together the lines of each source (process, thread, container)."""
+    prefix = _prefix_pattern(page)
+    if prefix is None:
+        return page
+    runs: list[list[tuple[str, Origin]]] = []
+    open_runs: dict[str, tuple[int, list[tuple[str, Origin]]]] = {}
+    for index, (line, origin) in enumerate(page.lines()):
+        if match := prefix.match(line):
+            source = _NOT_SOURCE.sub("", match[0])
+            seen, run = open_runs.get(source, (0, []))
+            if not run or index - seen > _INTERLEAVING:
+                runs.append(run := [])
+            run.append((line[match.end() :], origin))
+            open_runs[source] = (index, run)
+        else:
+            runs.append([(line, origin)])
+            # Such a line may belong to the trace around it, so nothing moves past it.
+            if line.strip() and (not RECORD.match(line) or _HEADER.search(line)):
+                open_runs.clear()
+    return Page.from_lines(line for run in runs for line in run)
