@@ -25,6 +25,14 @@ class Limits:
     """Levels of JSON, XML, or exceptions inside exceptions."""
     request_size: int = 64 * MEGABYTE
     """Bytes in a request body, before and after decompression."""
+    request_values: int = 5_000_000
+    """JSON values or Protobuf messages in a request."""
+    envelope_items: int = 1_000
+    """Items in a Sentry envelope."""
+    requests_in_flight: int = 1_000
+    """Requests under way at once. The service answers any more with a 503."""
+    bytes_in_flight: int = 256 * MEGABYTE
+    """Bytes of their bodies, past which a large request gets a 503."""
     name_size: int = 500
     """Characters in an id, project, ticket, release or group label."""
 

@@ -25,7 +25,8 @@ def state(connection: sa.Connection) -> State:
 
 
 def document(connection: sa.Connection, name: str) -> bytes | None:
-    return connection.scalar(sa.select(documents.c.value).where(documents.c.name == name))
+    value: bytes | None = connection.scalar(sa.select(documents.c.value).where(documents.c.name == name))
+    return value
 
 
 def put_document(connection: sa.Connection, name: str, value: bytes | None) -> None:
@@ -36,11 +37,16 @@ def put_document(connection: sa.Connection, name: str, value: bytes | None) -> N
 
 
 def cursor(connection: sa.Connection, name: str) -> int | None:
-    return connection.scalar(sa.select(cursors.c.position).where(cursors.c.name == name))
+    position: int | None = connection.scalar(sa.select(cursors.c.position).where(cursors.c.name == name))
+    return position
 
 
 def advance_cursor(connection: sa.Connection, name: str, position: int) -> None:
     upsert(connection, cursors, [{"name": name, "position": position}], position="greatest")
+
+
+def set_cursor(connection: sa.Connection, name: str, position: int) -> None:
+    upsert(connection, cursors, [{"name": name, "position": position}])
 
 
 def all_projects(connection: sa.Connection) -> list[Project]:

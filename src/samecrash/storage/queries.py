@@ -1,7 +1,7 @@
 """Reading buckets, reports and history."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, get_args
 
 import sqlalchemy as sa
 
@@ -65,6 +65,21 @@ def count_buckets(
     return connection.execute(query).scalar_one()
 
 
+def buckets_by_id(connection: sa.Connection, ids: Collection[int]) -> dict[int, Bucket]:
+    return {found.id: found for found in _public(connection, sa.select(buckets).where(buckets.c.id.in_(ids)))}
+
+
+def count_by_status(connection: sa.Connection, project: Project | None) -> dict[str, int]:
+    query = sa.select(buckets.c.status, buckets.c.regressed, sa.func.count()).where(
+        *_chosen(project, None, "")
+    )
+    counts = dict.fromkeys(("all", *get_args(StatusFilter)), 0)
+    for status, regressed, count in connection.execute(query.group_by(buckets.c.status, buckets.c.regressed)):
+        for name in ("all", status, *["regressed"] * regressed):
+            counts[name] += count
+    return counts
+
+
 def count_reports(connection: sa.Connection, project: Project | None) -> int:
     query = sa.select(sa.func.sum(buckets.c["count"])).where(*_chosen(project, None, ""))
     return int(connection.scalar(query) or 0)
@@ -116,9 +131,9 @@ def founder(connection: sa.Connection, bucket: int) -> str:
     return str(id)
 
 
-def last_arrival(connection: sa.Connection, bucket: int) -> str | None:
+def last_arrival(connection: sa.Connection, bucket: int) -> str:
     query = sa.select(reports.c.id).where(reports.c.bucket == bucket)
-    return connection.scalar(query.order_by(reports.c.seq.desc()).limit(1))
+    return str(connection.scalar(query.order_by(reports.c.seq.desc()).limit(1)))
 
 
 def variants_of(connection: sa.Connection, bucket: int, limit: int | None) -> list[Variant]:
@@ -170,7 +185,9 @@ def find_events(
     if in_force:
         query = query.where(~events.c.undone)
     rows = connection.execute(_page(query, limit))
-    return [Event(**row._asdict() | {"at": moment(row.at)}) for row in rows]
+    return [
+        Event(it.id, it.bucket, it.other, moment(it.at), it.kind, it.by, it.undone, it.detail) for it in rows
+    ]
 
 
 def _open_suggestions(project: Project | None, *columns: Any) -> Any:
@@ -190,6 +207,10 @@ def _open_suggestions(project: Project | None, *columns: Any) -> Any:
     )
 
 
+def count_suggestions(connection: sa.Connection, project: Project | None, most: int) -> int:
+    return len(connection.execute(_open_suggestions(project, schema.suggestions.c.bucket).limit(most)).all())
+
+
 def list_suggestions(
     connection: sa.Connection, project: Project | None, bucket: int | None, limit: int, offset: int
 ) -> list[Suggestion]:
@@ -198,8 +219,7 @@ def list_suggestions(
     if bucket is not None:
         query = query.where((table.c.bucket == bucket) | (table.c.other == bucket))
     rows = connection.execute(_page(query, min(limit, 1_000), offset)).all()
-    named = sa.select(buckets).where(buckets.c.id.in_({id for row in rows for id in (row.bucket, row.other)}))
-    by_id = {found.id: found for found in _public(connection, named)}
+    by_id = buckets_by_id(connection, {id for row in rows for id in (row.bucket, row.other)})
     return [
         Suggestion(by_id[row.bucket], by_id[row.other], row.score, row.report, row.other_report)
         for row in rows

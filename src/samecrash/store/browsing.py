@@ -10,6 +10,7 @@ from samecrash.config import Settings
 from samecrash.model import (
     DEFAULT_PROJECT,
     Bucket,
+    Decider,
     Event,
     Order,
     Project,
@@ -70,6 +71,20 @@ class Browsing:
         with self._core.database.read() as connection:
             return queries.count_buckets(connection, _project(connection, project), status, search)
 
+    def buckets_by_id(self, ids: Collection[int]) -> dict[int, Bucket]:
+        """The buckets of some matches, in one query."""
+        with self._core.database.read() as connection:
+            return queries.buckets_by_id(connection, ids)
+
+    def count_by_status(self, project: str | None = None) -> dict[str, int]:
+        """Buckets for each `status` that `buckets` takes, and under "all"."""
+        with self._core.database.read() as connection:
+            return queries.count_by_status(connection, _project(connection, project))
+
+    def count_suggestions(self, project: str | None = None, most: int = 1_000) -> int:
+        with self._core.database.read() as connection:
+            return queries.count_suggestions(connection, _project(connection, project), most)
+
     def count_reports(self, project: str | None = None) -> int:
         with self._core.database.read() as connection:
             return queries.count_reports(connection, _project(connection, project))
@@ -118,12 +133,18 @@ class Browsing:
             return queries.list_suggestions(connection, _project(connection, project), bucket, limit, offset)
 
     def events(
-        self, after: int = 0, *, kinds: Collection[str] = (), limit: int = 100, newest_first: bool = False
+        self,
+        after: int = 0,
+        *,
+        kinds: Collection[str] = (),
+        by: Collection[Decider] = (),
+        limit: int = 100,
+        newest_first: bool = False,
     ) -> list[Event]:
         """The history of all buckets past the event id `after`. Ids are committed in order."""
         with self._core.database.read() as connection:
             return queries.find_events(
-                connection, after=after, kinds=kinds, limit=limit, newest_first=newest_first
+                connection, after=after, kinds=kinds, by=by, limit=limit, newest_first=newest_first
             )
 
     def cursor(self, name: str) -> int | None:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -127,8 +128,11 @@ class Store(Browsing):
                 raise InputError(f"Buckets {bucket} and {other} belong to different projects.")
             actions.reject(bucket, other)
 
-    def undo(self, bucket: int | None = None) -> Event:
-        """Take back the last change to a bucket, or the last that a person made to any. Returns it."""
+    def undo(self, bucket: int | None = None, *, expected: int | None = None) -> Event:
+        """Take back the last change to a bucket, or the last that a person made to any. Returns it.
+
+        With `expected`, only if that is the id of its event.
+        """
         with self._core.writing() as connection:
             if bucket is not None:
                 catalog.project_of_bucket(connection, bucket)
@@ -138,6 +142,8 @@ class Store(Browsing):
             )
             if not last:
                 raise NotFoundError("There is nothing to undo.")
+            if expected not in (None, last[0].id):
+                raise InputError(f"Bucket {last[0].bucket} has changed since. Look at its history again.")
             ledger = Ledger(connection, catalog.project_of_bucket(connection, last[0].bucket))
             Actions(ledger, self._core.reader).undo(last[0])
             ledger.flush()
@@ -252,6 +258,20 @@ class Store(Browsing):
         """Remember how far a consumer of `events` has come."""
         with self._core.writing() as connection:
             catalog.advance_cursor(connection, name, position)
+
+    @contextmanager
+    def lease(self, name: str, seconds: int) -> Iterator[bool]:
+        """Whether this process alone may consume under `name`, until the block or the time ends."""
+        key, now = f"{name} lease", int(time.time())
+        with self._core.writing() as connection:
+            if is_free := (catalog.cursor(connection, key) or 0) < now:
+                catalog.set_cursor(connection, key, now + seconds)
+        try:
+            yield is_free
+        finally:
+            if is_free and time.time() < now + seconds:
+                with self._core.writing() as connection:
+                    catalog.set_cursor(connection, key, 0)
 
     def _link(self, bucket: int, ticket: str, linked: bool) -> Bucket:
         if not (name := ticket_name(ticket)):
