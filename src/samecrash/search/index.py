@@ -18,6 +18,7 @@ from samecrash.search.ranking import Found, keep_best, nothing_found
 from samecrash.search.refresh import Ahead, counted_at, next_count
 
 if TYPE_CHECKING:
+    from samecrash.hashing import Guarantee
     from samecrash.search.lsh import LshSearch
 
 METHODS = ("auto", "scan", "exact", "deeplsh", "minhash", "simhash")
@@ -96,13 +97,23 @@ class Index:
                 results.append((ids[ids >= 0], scores[ids >= 0]))
             return results
 
+    @property
+    def guarantee(self) -> "Guarantee | None":
+        """The recall that hashed search reached on held-out traces. None where none was measured."""
+        return self._hashed.guarantee if self._hashed else None
+
+    def check_recall(self, queries: int = 100) -> "Guarantee | None":
+        """Hashed search's recall now, with the newest traces as queries. None where search is exact."""
+        with self._lock:
+            return self._hashed.recheck(self.scorer, queries) if self._hashed else None
+
     def _find(self, queries: Sequence[Frames], k: int, threshold: float) -> Found:
         found = nothing_found(len(queries), k)
         if self._exact is not None:
             self._exact.find(self._corpus.code(queries), threshold, found)
             return found
         if self._hashed is not None:
-            proposed = self._hashed.candidates(queries, self._corpus.code(queries), self.scorer, k, threshold)
+            proposed = self._hashed.candidates(queries, self.scorer, k, threshold)
             rows, edges = proposed[proposed >= 0], np.append(0, np.cumsum((proposed >= 0).sum(1)))
             keep_best(found, 0, rows, edges, self.scorer.lists(queries, rows, edges), threshold)
             return found

@@ -1,0 +1,1 @@
+"""The DeepLSH paper's four research questions, on any corpus."""

@@ -1,0 +1,1 @@
+"""Learning hash families. Only `siamese` needs JAX."""

@@ -1,0 +1,221 @@
+"""Hash tables as sorted arrays, so that one table answers for every key length.
+
+An entry is a key followed by a row number, and the key is a few bits of each of several functions. The
+entries next to a query's place are those that share the most functions with it. Reading a fixed number of
+them lowers K where traces are sparse, raises it in crowds, and bounds the work whatever a bucket holds.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from samecrash.errors import LimitError
+from samecrash.hashing.codes import agreeing
+from samecrash.hashing.tokens import MIX
+from samecrash.measures import kernel, spread
+from samecrash.measures.arrays import Array, load_array, save_array, with_room
+from samecrash.measures.compiled import prefetch
+
+_ROW_BITS = 26
+_KEY_BITS = 63 - _ROW_BITS
+_LEVEL_BITS = (11, 6, 4, 4, 4, 4, 4)
+_TABLES = 32
+# Rows up to a multiple of the first size are in the old tables, and up to one of the second in the recent
+# ones. The rest are compared one by one. So the layout depends on the size alone, and a merge is rare.
+_OLD, _RECENT = 1 << 16, 1 << 11
+_AHEAD = 16
+
+
+class Layout(NamedTuple):
+    functions: Array
+    """(table, level, function): each level of a key is a hash of some functions."""
+    bits: Array
+    """The bits of each level. Entries that differ in the first are never read."""
+
+    @classmethod
+    def adaptive(cls, functions: int) -> "Layout":
+        tables, levels = np.arange(min(_TABLES, functions))[:, None], np.arange(len(_LEVEL_BITS))
+        # Steps that grow, so that two tables seldom share more than one function.
+        steps = np.array([0, 1, 5, 15, 23, 35, 51])[levels]
+        return cls(
+            (tables * (functions // len(tables)) + steps)[..., None] % functions, np.array(_LEVEL_BITS)
+        )
+
+    @classmethod
+    def fixed(cls, tables: int, key_length: int) -> "Layout":
+        """The textbook (L, K) tables."""
+        return cls(np.arange(tables * key_length).reshape(tables, 1, key_length), np.array([_KEY_BITS]))
+
+    def keys(self, codes: Array) -> Array:
+        keys = np.empty((len(self.functions), len(codes)), np.int64)
+        spread(lambda start, stop: _keys(codes, start, stop, *self, keys), len(codes), least=4096)
+        return keys
+
+
+class Tables:
+    def __init__(self, layout: Layout, functions: int) -> None:
+        self.layout, self.size = layout, 0
+        self.codes: Array = np.zeros((0, functions), np.uint16)
+        self._old: Array = np.zeros((len(layout.functions), 0), np.int64)
+        self._recent = self._old
+
+    def add(self, codes: Array) -> None:
+        size = self.size + len(codes)
+        if size >> _ROW_BITS:
+            raise LimitError(f"A hashed index holds fewer than {1 << _ROW_BITS:,} traces.")
+        self.codes = with_room(self.codes, size)
+        self.codes[self.size : size], self.size = codes, size
+        if (old := size - size % _OLD) > self._old.shape[1]:
+            self._old, self._recent = (
+                self._merged(self._old, self._old.shape[1], old),
+                self._recent[:, :0].copy(),
+            )
+        if (recent := size - size % _RECENT) > old + self._recent.shape[1]:
+            self._recent = self._merged(self._recent, old + self._recent.shape[1], recent)
+
+    def nearest(self, queries: Array, count: int, reads: int, least: int) -> tuple[Array, Array]:
+        """Up to `count` rows a query, padded with -1, and how many of their codes agree: most first, none
+        below `least`. About `reads` entries of the tables are read for a query."""
+        tables, tabled = len(self._old), self._old.shape[1] + self._recent.shape[1]
+        reach = -(-reads // tables)
+        # Tables with few of the rows still get a part of the reach, since neighbours often arrive together.
+        parts = (self._old, self._recent)
+        reaches = np.array(
+            [min(part.shape[1], max(reach * part.shape[1] // (tabled or 1), reach // 4, 1)) for part in parts]
+        )
+        keys = np.ascontiguousarray(self.layout.keys(queries).T)
+        limit = 1 << int(63 - self.layout.bits[0])
+        rows, agreed = np.full((len(queries), count), -1, np.int32), np.zeros((len(queries), count), np.int32)
+
+        def work(start: int, stop: int) -> None:
+            room = int(reaches.sum()) * tables + self.size - tabled + _AHEAD + 1
+            scratch = _Scratch(
+                np.zeros(tables, np.int64),
+                np.zeros(self.size // 8 + 1, np.uint8),
+                np.zeros(room, np.int32),
+                np.zeros(room, np.int32),
+                np.zeros(queries.shape[1] + 1, np.int32),
+            )
+            for_these = slice(start, stop)
+            _probe(
+                queries[for_these], keys[for_these], parts, reaches, limit, self.codes[: self.size],
+                least, scratch, rows[for_these], agreed[for_these],
+            )  # fmt: skip
+
+        spread(work, len(queries), least=16)
+        return rows, agreed
+
+    def save(self, folder: Path) -> None:
+        save_array(folder / "lsh-codes.npy", self.codes, self.size)
+        save_array(folder / "lsh-old.npy", self._old)
+        save_array(folder / "lsh-recent.npy", self._recent)
+
+    def restore(self, folder: Path, size: int) -> None:
+        codes, old, recent = (load_array(folder / f"lsh-{name}.npy") for name in ("codes", "old", "recent"))
+        tables = len(self._old)
+        due = self.codes.shape[1:], (tables, size - size % _OLD), (tables, size % _OLD - size % _RECENT)
+        if len(codes) < size or (codes.shape[1:], old.shape, recent.shape) != due:
+            raise ValueError("its hash tables do not fit its size")
+        self.codes, self._old, self._recent, self.size = codes, old, recent, size
+
+    def _merged(self, entries: Array, start: int, stop: int) -> Array:
+        new = self.layout.keys(self.codes[start:stop])
+        new |= np.arange(start, stop)
+        spread(lambda first, last: new[first:last].sort(), len(new), least=1)
+        if not entries.size:
+            return new
+        merged = np.concatenate([entries, new], axis=1)
+        # The stable sort finds the two runs, and merges them in one pass.
+        spread(lambda first, last: merged[first:last].sort(kind="stable"), len(new), least=1)
+        return merged
+
+
+class _Scratch(NamedTuple):
+    places: Array
+    seen: Array
+    rows: Array
+    agreed: Array
+    starts: Array
+
+
+@kernel
+def _keys(codes: Array, start: int, stop: int, functions: Array, bits: Array, keys: Array) -> None:
+    for block in range(start, stop, 128):
+        for table in range(len(functions)):
+            for row in range(block, min(block + 128, stop)):
+                key = 0
+                for level in range(len(bits)):
+                    mixed = 0
+                    for member in range(functions.shape[2]):
+                        mixed = (
+                            (mixed ^ (mixed >> 29)) + codes[row, functions[table, level, member]] + 1
+                        ) * MIX
+                    key = (key << bits[level]) | ((mixed >> (64 - bits[level])) & ((1 << bits[level]) - 1))
+                keys[table, row] = key << _ROW_BITS
+
+
+@kernel
+def _probe(
+    queries: Array,
+    keys: Array,
+    parts: tuple[Array, Array],
+    reaches: Array,
+    limit: int,
+    codes: Array,
+    least: int,
+    scratch: _Scratch,
+    best_rows: Array,
+    best_agreed: Array,
+) -> None:
+    places, seen, rows, agreed, starts = scratch
+    tables, functions, tabled = keys.shape[1], codes.shape[1], parts[0].shape[1] + parts[1].shape[1]
+    for query in range(len(queries)):
+        found = 0
+        for row in range(len(codes) - 1, tabled - 1, -1):
+            rows[found] = row
+            found += 1
+        for part in (1, 0):
+            entries = parts[part]
+            length = size = entries.shape[1]
+            places[:] = 0
+            # All tables are bisected in step, so that their cache misses overlap. Each aims at other
+            # rows of the query's bucket, so that together they sample a giant one evenly.
+            while length > 0:
+                half = length >> 1
+                for table in range(tables):
+                    aim = keys[query, table] | (len(codes) * (table + 1) // tables)
+                    places[table] += (length - half) * (entries[table, places[table] + half] < aim)
+                length = half
+            for table in range(tables):
+                key, right = keys[query, table], places[table]
+                left = right - 1
+                for _ in range(reaches[part]):
+                    before = entries[table, left] ^ key if left >= 0 else limit
+                    after = entries[table, right] ^ key if right < size else limit
+                    nearer = min(before, after)
+                    if nearer >= limit:
+                        break
+                    left, right = left - (before <= after), right + (before > after)
+                    row = nearer & ((1 << _ROW_BITS) - 1)
+                    rows[found] = row
+                    found += 1 - ((seen[row >> 3] >> (row & 7)) & 1)
+                    seen[row >> 3] |= 1 << (row & 7)
+
+        starts[:] = 0
+        for at in range(found):
+            prefetch(codes, np.int64(rows[at + _AHEAD]) * functions)
+            prefetch(codes, np.int64(rows[at + _AHEAD]) * functions + functions // 2)
+            prefetch(codes, np.int64(rows[at + _AHEAD]) * functions + functions - 1)
+            seen[rows[at] >> 3] = 0
+            agreed[at] = agreeing(queries[query], codes[rows[at]])
+            starts[agreed[at]] += 1
+        # A counting sort, best first.
+        total = 0
+        for count in range(functions, -1, -1):
+            starts[count], total = total, total + starts[count]
+        for at in range(found):
+            place = starts[agreed[at]]
+            if place < best_rows.shape[1] and agreed[at] >= least:
+                starts[agreed[at]] += 1
+                best_rows[query, place], best_agreed[query, place] = rows[at], agreed[at]
