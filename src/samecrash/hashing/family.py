@@ -1,5 +1,6 @@
 """What every hash family has: a measure, an encoder, a calibration, and a file."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields
@@ -24,6 +25,7 @@ from samecrash.measures.arrays import Array
 Encoder: TypeAlias = Sampler | Projector | Network
 
 FEWEST_TRACES = 8
+_TOLERATED_DROP = 0.02
 _PARTS: dict[str, Any] = {part.__name__: part for part in (Sampler, Projector, Network, Ranker)}
 
 
@@ -47,6 +49,17 @@ class Guarantee:
     """Whether the true neighbours came from a scan. With a slow measure they come from a much wider search."""
     effort: float = 1.0
     """The multiple of the default work that a search does."""
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether the recall is below the one wanted by more than chance explains."""
+        return self.recall is not None and self.recall + 2 * self.error < (self.wanted or 0)
+
+    def dropped_from(self, before: "Guarantee") -> bool:
+        """Whether the recall is below the one wanted, or with none wanted, clearly below `before`."""
+        if self.wanted or self.recall is None or before.recall is None:
+            return self.falls_short
+        return self.recall + 2 * math.hypot(self.error, before.error) < before.recall - _TOLERATED_DROP
 
     def __str__(self) -> str:
         goal = f"the best {self.k}" if self.k else f"traces scoring {self.threshold:g} or more"
