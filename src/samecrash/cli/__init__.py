@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from samecrash.cli import adding, looking, triage, upkeep
+from samecrash.cli import adding, looking, serve, triage, upkeep
 from samecrash.cli.console import say, warn
 from samecrash.errors import SamecrashError
 
@@ -25,7 +25,7 @@ PANELS = {
         triage.reopen,
     ),
     "Look after a store": (upkeep.projects, upkeep.export, upkeep.delete, upkeep.check, upkeep.backup),
-    "Run": (),
+    "Run": (serve.serve,),
 }
 
 app = typer.Typer(

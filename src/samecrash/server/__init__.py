@@ -1,0 +1,1 @@
+"""The service: ingest, API, webhook and pages over one `Store`."""
