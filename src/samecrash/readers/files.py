@@ -1,7 +1,9 @@
 """Paths to entries, through the first format that recognises each file."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +15,15 @@ from samecrash.readers.columns import check_fields
 from samecrash.readers.entry import Blank, Entry, Exported, Found, Options, Place, Problem
 from samecrash.readers.excerpts import unwrapped
 from samecrash.readers.records import exported_report
-from samecrash.readers.source import STANDARD_INPUT, NotTextError, Source, files_in, name_of, opened
+from samecrash.readers.source import (
+    STANDARD_INPUT,
+    NotTextError,
+    Source,
+    files_in,
+    name_of,
+    opened,
+    source_of,
+)
 
 
 class Format(Protocol):
@@ -51,14 +61,31 @@ def read(
 
 def read_one(path: str | Path) -> Report:
     """A text file as one report with all its traces, or the only report of a file in another format."""
-    name, options = name_of(path), Options()
+    name = name_of(path)
     try:
         with opened(path) as source:
-            if (kind := _format(source, options)) is text:
-                return Report(unwrapped(source.whole()))
-            found = list(islice((e for e in kind.entries(source, options) if not isinstance(e, Blank)), 2))
+            found = _first_two(source)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
+    return _only(found, name)
+
+
+def read_bytes(data: bytes) -> Report:
+    """Like `read_one`, for a request's body. The report has an id only if its record brought one."""
+    source = source_of(data, "The body")
+    report = _only(_first_two(source), source.name)
+    is_derived = report.id and re.fullmatch("[0-9a-f]{24}", report.id) and report.id.encode() not in data
+    return replace(report, id=None) if is_derived else report
+
+
+def _first_two(source: Source) -> list[Entry]:
+    options = Options()
+    if (kind := _format(source, options)) is text:
+        return [Found(Place(source.name), Report(unwrapped(source.whole())))]
+    return list(islice((e for e in kind.entries(source, options) if not isinstance(e, Blank)), 2))
+
+
+def _only(found: list[Entry], name: str) -> Report:
     reports = list(_reports(found))
     if len(found) > 1:
         raise InputError(f"{name} holds several records, and this takes one report.")

@@ -125,6 +125,11 @@ def opened(path: str | Path) -> Iterator[Source]:
         raise InputError(f"{error.strerror or error}.") from error
 
 
+def source_of(data: bytes, name: str) -> Source:
+    text = io.TextIOWrapper(io.BytesIO(data), _encoding(data[:_HEAD_SIZE]), errors="replace")
+    return Source(name, text, datetime.now(UTC))
+
+
 def _encoding(head: bytes) -> str:
     # The sample must not end inside a character.
     sample = head.rstrip(_HIGH_BYTES)
