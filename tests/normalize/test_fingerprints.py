@@ -92,6 +92,12 @@ def test_little_evidence_adds_the_message(language, frames, kind):
     assert one == again != other
 
 
+def test_detail_is_the_message_only_where_frames_may_not_do():
+    assert crash(thrown(message="no user 1")).detail == ""
+    assert crash(thrown(["a.Routes.lambda$add$1", *CALLS], message="no user 1")).detail == "no user <n>"
+    assert crash(thrown(kind=None, message='no user "ann"')).detail == "no user <text>"
+
+
 def test_weak():
     assert [crash(thrown(CALLS[:count])).weak for count in range(4)] == [True, True, True, False]
 
@@ -111,6 +117,21 @@ def test_nameless_frames_are_no_evidence(above, below):
     )
     assert one.fingerprint == again.fingerprint != other.fingerprint
     assert not any("0x" in name for name in one.frames)
+
+
+def test_events_with_no_symbols_stay_apart():
+    stripped = thrown([Frame(None, "/opt/shop/libpay.so")] * 4, "SIGSEGV")
+    assert key(stripped, language="native", id="1") != key(stripped, language="native", id="2")
+
+
+def test_a_rust_panic_with_no_backtrace_is_known_by_its_place():
+    one, again, other = (
+        normalize(
+            Report(f"thread 'main' ({pid}) panicked at src/{file}:4:9:\nno item\n"), Settings()
+        ).fingerprint
+        for pid, file in ((1, "cart.rs"), (2, "cart.rs"), (1, "user.rs"))
+    )
+    assert one == again != other
 
 
 def test_senders_fingerprint():

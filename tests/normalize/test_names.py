@@ -127,6 +127,10 @@ FILES = [
     ("ruby", "call", "/usr/local/bundle/gems/rack-3.0.8/lib/rack/head.rb", "rack/head:call", False),
     ("java", "org.hibernate.Session.flush", None, "org.hibernate.Session.flush", False),
     ("java", "org.apache.hadoop.ipc.Client.call", None, "org.apache.hadoop.ipc.Client.call", True),
+    ("javascript", "draw", "https://a.example/app-4be1.js", "app:draw", True),
+    ("php", "{main}", "/var/www/shop/public/cart.php", "cart.php:{main}", True),
+    ("ruby", "call", "rack (3.0.8) lib/rack/head.rb", "rack/head:call", False),
+    ("rust", None, "src/cart/mod.rs", "cart/mod.rs:<anonymous>", True),
     ("go", "net/http.(*conn).serve", "/usr/local/go/src/net/http/server.go", "net/http.conn.serve", False),
 ]  # fmt: skip
 

@@ -30,6 +30,7 @@ def test_python_event_and_text_share_a_fingerprint():
     except Declined as error:
         text = "".join(traceback.format_exception(error))
         event, _ = event_from_exception(error)
+    event["platform"] = "python"
     sent, pasted = normalize(event_report(event), Settings()), normalize(Report(text), Settings())
     assert sent.frames == pasted.frames
     assert sent.fingerprint == pasted.fingerprint

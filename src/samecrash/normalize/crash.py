@@ -31,3 +31,5 @@ class Crash:
     """The sender chose the fingerprint, so nothing else decides its bucket."""
     title: str
     culprit: str
+    detail: str = ""
+    """The first root cause's message, where its type and frames could be another bug's too."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from samecrash.config import Settings
 from samecrash.errors import NoTraceError
-from samecrash.model import DEFAULT_PROJECT, Frame, Report, Trace
+from samecrash.model import DEFAULT_PROJECT, Report, Trace
 from samecrash.normalize.crash import Crash, Stack
 from samecrash.normalize.naming import Origin
 from samecrash.normalize.reports import traces_of, with_members
@@ -29,13 +29,13 @@ def normalize(report: Report, settings: Settings) -> Crash:
     chains = [reduce(trace, naming_of(trace, settings)) for trace in traces]
     weak = _is_weak(chains)
     distinct: dict[str, tuple[Stack, ...]] = {}
-    for trace, chain in zip(traces, chains, strict=True):
+    details = [_detail(chain[-1], trace.language, weak) for trace, chain in zip(traces, chains, strict=True)]
+    for chain, detail in zip(chains, details, strict=True):
         own = own_origin(chain)
-        stacks = tuple([reduced.stack(own) for reduced in chain])
-        distinct.setdefault(_identity(chain, weak or _lacks_class(trace, chain[-1])), stacks)
+        distinct.setdefault(_identity(chain, detail, weak), tuple([reduced.stack(own) for reduced in chain]))
     keys = sorted(distinct)
     if all(chain[-1].blind for chain in chains):
-        keys.append(report.text or repr(traces))
+        keys.append(_as_received(report, traces))
     chosen = [None if _DEFAULT_KEY.fullmatch(key) else key for key in report.fingerprint or ()]
     if keyed := any(key is not None for key in chosen):
         default = _digest(keys).hex()
@@ -51,6 +51,7 @@ def normalize(report: Report, settings: Settings) -> Crash:
         keyed=keyed,
         title=(printable(report.title or "") or _title(traces[0], root_first[0], culprit))[:_TITLE_LENGTH],
         culprit=culprit,
+        detail=details[0],
     )
 
 
@@ -84,46 +85,54 @@ def _is_weak(chains: Sequence[Sequence[Reduced]]) -> bool:
     return True
 
 
-def _lacks_class(trace: Trace, root: Reduced) -> bool:
-    """These name no class, so with no caller of the application's, one `views.get` is like the next."""
-    return trace.language in ("python", "ruby") and [call.origin for call in root.calls].count(Origin.OWN) < 2
+def _detail(root: Reduced, language: str, weak: bool) -> str:
+    """As much of the message as it takes to tell bugs apart where their type and frames may not."""
+    site = _site(root)
+    if weak or site is None or root.calls[site].vague:
+        return root.message
+    # These name no class, so with no caller of the application's, one `views.get` is like the next.
+    if language in ("python", "ruby") and [call.origin for call in root.calls].count(Origin.OWN) < 2:
+        return root.message
+    # A panic or signal has no type: its kind is in the message.
+    return "" if root.type else unquoted(root.message)
 
 
-def _identity(chain: Sequence[Reduced], with_message: bool) -> str:
-    """All that a fingerprint covers of one chain. No part holds a tab or a line break."""
-    return "\n".join(
-        [
-            "\t".join(
-                (
-                    reduced.type or "",
-                    _distinction(reduced, with_message, reduced is chain[-1]),
-                    *reduced.names,
-                )
-            )
-            for reduced in chain
-        ]
+def _site(root: Reduced) -> int | None:
+    """The application's innermost frame. Neither settings nor sender move it."""
+    installed = None
+    for at, call in enumerate(root.calls):
+        if call.origin is Origin.OWN:
+            return at
+        if installed is None and call.origin is Origin.INSTALLED:
+            installed = at
+    return installed
+
+
+def _as_received(report: Report, traces: Sequence[Trace]) -> str:
+    """Without symbols only addresses tell crashes apart. An SDK's traces keep none, so its id stands in."""
+    if not report.traces:
+        return repr(report.frames or report.text)
+    return repr(
+        (report.id, [f[:4] for trace in traces for thrown in trace.exceptions for f in thrown.frames])
     )
 
 
-def _distinction(reduced: Reduced, with_message: bool, is_root: bool) -> str:
-    """What tells two bugs apart where their type and frames may not."""
-    if with_message or not reduced.calls:
-        detail = reduced.message
-    elif not is_root:
+def _identity(chain: Sequence[Reduced], detail: str, weak: bool) -> str:
+    """All that a fingerprint covers of one chain. No part holds a tab or a line break."""
+    lines = [detail, _which_lambda(chain[-1])]
+    for reduced in chain:
+        message = reduced.message if weak or not reduced.names else ""
+        lines.append("\t".join((reduced.type or "", message, *reduced.names)))
+    return "\n".join(lines)
+
+
+def _which_lambda(root: Reduced) -> str:
+    """For a crash in a function with no name of its own: its number, or else its line."""
+    site = _site(root)
+    if site is None or not root.calls[site].vague or root.frames[site].function == "<module>":
         return ""
-    else:
-        # A panic or signal has no type: its kind is in the message.
-        detail = "" if reduced.type else unquoted(reduced.message)
-    for frame, call in zip(reduced.frames, reduced.calls, strict=True):
-        if call.origin is not Origin.LIBRARY:
-            return f"{reduced.message} {_which_lambda(frame)}" if call.vague else detail
-    return reduced.message
-
-
-def _which_lambda(frame: Frame) -> str:
-    """Its number, or else its line. Python's top-level code is one block to a file, and needs neither."""
-    numbers = _LAMBDA_NUMBER.findall(printable(frame.function or ""))
-    return numbers[-1] if numbers else "" if frame.function == "<module>" else str(frame.line)
+    numbers = _LAMBDA_NUMBER.findall(printable(root.frames[site].function or ""))
+    return numbers[-1] if numbers else str(root.frames[site].line)
 
 
 def _merged(stacks: Sequence[Stack]) -> tuple[str, ...]:

@@ -64,6 +64,8 @@ class Naming(NamedTuple):
             if module and name and module not in _BUILT_IN:
                 name = (module.replace("/", ".") if separator == "." else module) + separator + name
                 yield "module-name", name
+        elif file and listed(language, "by-file").fullmatch(name or "<anonymous>"):
+            yield "module-name", (name := f"{paths.short_path(file)}:{name or '<anonymous>'}")
         if not name or name == "<anonymous>":
             yield "plumbing" if _NATIVE_RUNTIME.search(module or file) else "nameless", ""
         elif listed(language, "fault").fullmatch(name):

@@ -11,7 +11,9 @@ _INSTALLED = {
         r"|(?i:(?:python[\d.-]*|[a-z]*conda\d?|envs/[^/]+)/(?:[\d.]+/x\d\d/)?lib/))"
     ),
     "javascript": re.compile(r".*/(?:node_modules/(?:\.vite/deps/)?|bower_components/)"),
-    "ruby": re.compile(r".*/(?:gems/[^/]+-[\da-f][^/]*/(?:lib/)?|(?:site_|vendor_)?ruby/\d[\d.]*/)"),
+    "ruby": re.compile(
+        r".*/(?:gems/[^/]+-[\da-f][^/]*/(?:lib/)?|(?:site_|vendor_)?ruby/\d[\d.]*/|[\w-]+ \(\d[\w.]*\) lib/)"
+    ),
 }
 _DEPENDENCY = re.compile(
     r"/(?:vendor|third_party|pkg/mod|\.cargo|rustc|\.nuget|sysdeps)/|^/usr/(?:include|lib\w*)/|@v\d"
@@ -19,7 +21,8 @@ _DEPENDENCY = re.compile(
 _URL = re.compile(r"^(?:webpack-internal:/+(?:\([^/]*\))?|[a-z][a-z-]+://[^/]*)|[?#].*")
 _EXTENSION = re.compile(r"(?:\.(?:min|chunk|bundle))*\.(?:py[cwx]?|[cm]?[jt]sx?|rb)$")
 _BUNDLE_HASH = re.compile(
-    r"(?:^|[.~-])(?=[a-f]*\d)[\da-f]{6,}(?=\.|$)"
+    r"(?:^|[.~-])(?=[a-f]*\d|[a-f]{8})[\da-f]{6,}(?=\.|$)"
+    r"|[.-](?=[a-f]*\d)(?=\d*[a-f])[\da-f]{4,5}$"
     r"|[.-](?=[\w-]{8}$)(?=.*\d|.+[A-Z].*[A-Z]).*"
     r"|[.@-]v?\d+(?:\.\d+){1,3}$"
 )
@@ -73,6 +76,11 @@ def module_of(file: str, language: str, script_folder: str) -> str:
     else:
         parts = _own_parts(folder, stem)
     return "/".join(parts).removesuffix("/__init__")
+
+
+def short_path(file: str) -> str:
+    folder, _, name = ("/" + slashed(file).lstrip("/")).rpartition("/")
+    return "/".join(_own_parts(folder, name))
 
 
 def _own_parts(folder: str, stem: str) -> list[str]:

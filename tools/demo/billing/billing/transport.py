@@ -32,13 +32,17 @@ def run_job(action, order_id):
     return getattr(views, action)(order_id)
 
 
+def run_timed(action, order_id):
+    return run_job(action, order_id)
+
+
 def queue(action, order_id, release):
     with ThreadPoolExecutor() as pool:
-        pool.submit(run_job, action, order_id).result()
+        pool.submit(run_timed if release >= 5 else run_job, action, order_id).result()
 
 
 def batch(action, order_id, release):
     try:
-        return [run_job(action, each) for each in [order_id]]
+        return [(run_timed if release >= 6 else run_job)(action, each) for each in [order_id]]
     except Exception as error:
         raise JobError(f"month-end run stopped at order {order_id}") from error
