@@ -5,9 +5,10 @@ from typing import NamedTuple
 from samecrash.config import LIMITS
 from samecrash.errors import LimitError
 from samecrash.model import Thrown, Trace
-from samecrash.parsing.language import Draft
+from samecrash.parsing.language import Draft, Found
 from samecrash.parsing.languages import LANGUAGES
 from samecrash.parsing.wrapping import unwrap
+from samecrash.parsing.wrapping.page import Page
 
 __all__ = ["HINTS", "Located", "locate", "parse"]
 
@@ -25,15 +26,17 @@ class Located(NamedTuple):
 
 def parse(text: str) -> list[Trace]:
     """Every stack trace in `text`, in order; empty when it holds none."""
-    return [found.trace for found in locate(text)]
+    return [trace for trace, _ in _traces(unwrap(text))]
 
 
 def locate(text: str) -> list[Located]:
     """Every stack trace in `text`, in order, with its lines."""
-    if len(text) > LIMITS.report_size:
-        raise LimitError(f"A report may have {LIMITS.report_size:,} characters; this has {len(text):,}.")
     page = unwrap(text)
-    located = []
+    return [Located(trace, *page.source_lines(found.start, found.end)) for trace, found in _traces(page)]
+
+
+def _traces(page: Page) -> list[tuple[Trace, Found]]:
+    traces = []
     frames = 0
     for language, marks in page.marks_by_language:
         for found in language.read(page.text, marks):
@@ -42,9 +45,10 @@ def locate(text: str) -> list[Located]:
             if frames > LIMITS.frames:
                 raise LimitError(f"A report may have {LIMITS.frames:,} frames; this has more.")
             if count:
-                located.append(Located(trace, *page.source_lines(found.start, found.end)))
-    located.sort(key=lambda found: found.start)
-    return located
+                traces.append((trace, found))
+    if len(traces) > 1:
+        traces.sort(key=lambda pair: pair[1].start)
+    return traces
 
 
 def _freeze(language: str, chain: list[Draft], thread: str | None, depth: int = 0) -> tuple[Trace, int]:
@@ -57,13 +61,13 @@ def _freeze(language: str, chain: list[Draft], thread: str | None, depth: int = 
     count = 0
     for draft in chain:
         count += len(draft.frames)
-        inner = []
-        for nested in draft.suppressed + draft.members:
-            trace, nested_count = _freeze(language, nested, None, depth + 1)
-            inner.append(trace)
-            count += nested_count
-        suppressed, members = tuple(inner[: len(draft.suppressed)]), tuple(inner[len(draft.suppressed) :])
+        nested: list[tuple[Trace, ...]] = [(), ()]
+        if draft.suppressed or draft.members:
+            for index, chains in enumerate((draft.suppressed, draft.members)):
+                frozen = [_freeze(language, inner, None, depth + 1) for inner in chains]
+                nested[index] = tuple(trace for trace, _ in frozen)
+                count += sum(frames for _, frames in frozen)
         exceptions.append(
-            Thrown(draft.type, draft.message or None, tuple(draft.frames), draft.omitted, suppressed, members)
+            Thrown(draft.type, draft.message or None, tuple(draft.frames), draft.omitted, *nested)
         )
     return Trace(language, tuple(exceptions), thread), count

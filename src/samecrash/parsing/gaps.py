@@ -21,7 +21,7 @@ MESSAGE_LINES = 60
 """How far from its frames a header is looked for."""
 _STRAY_LINES = 3
 _STRAY_RECORDS = 20
-_LEADS_ON = re.compile(r"(?:(?:Exception|Error):|exception is:?)\s*$")
+_LEADS_ON = re.compile(r"(?:(?:Exception|Error):|^is|exception is:?)\s*$")
 
 
 class Header(NamedTuple):
@@ -85,10 +85,16 @@ def rest_of_line(text: str, start: int, end: int) -> str:
 
 def last_match(wanted: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str] | None:
     """The first match on the last line that has one, no further up than a header may be."""
-    for offset, line in islice(lines_above(text, start, end), MESSAGE_LINES):
-        if match := wanted.search(text, offset, offset + len(line)):
-            return match
-    return None
+    if text.count("\n", start, end) > MESSAGE_LINES:
+        start = min(
+            (offset for offset, _ in islice(lines_above(text, start, end), MESSAGE_LINES)), default=end
+        )
+    found = None
+    for match in wanted.finditer(text, start, end):
+        if not found or text.find("\n", start, match.start()) >= 0:
+            found = match
+        start = match.start()
+    return found
 
 
 def find_header(
@@ -109,12 +115,12 @@ def find_header(
         is_record = RECORD.match(line)
         if match := leading.match(text, offset, stop):
             best, leads = match, True
-        elif leads:
-            break
-        elif best is None and (match := embedded.search(text, offset, stop)):
-            best, patience = match, 0 if is_record else min(patience, 10)
+        elif (leads or not best) and (match := embedded.search(text, offset, stop)):
+            best, leads, patience = match, False, 0 if is_record else min(patience, 10)
         elif best and is_record:
             break
+        elif leads:
+            leads, patience = False, min(patience, 10)
         patience -= 10 if is_record else 1
         if patience <= 0:
             break

@@ -8,8 +8,24 @@ from samecrash.parsing.gaps import MESSAGE_LINES, find_header, indent_at, is_nea
 from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern
 
 _AT = (
-    *("at", "bei", "à", "en", "em", "in", "a", "w", "v", "bij", "op", "vid", "ved", "kohteessa", "konum:"),
-    *("helyen:", "в", "σε", "عند", "ב-", "在", "於", "于", "場所", "위치:"),
+    "at",
+    "bei",
+    "à",
+    "kohteessa",
+    "konum:",
+    "helyen:",
+    "в",
+    "σε",
+    "عند",
+    "ב-",
+    "在",
+    "於",
+    "場所",
+    "위치:",
+)
+_AT_LIKE_PROSE = ("en", "em", "in", "a", "w", "v", "bij", "op", "vid", "ved")
+_KEYWORD = (
+    rf"(?:{'|'.join(_AT)}|(?:(?<=[\n\t])|(?<=[\s).\d]\s))(?:{'|'.join(_AT_LIKE_PROSE)})(?!\sObject\.wait))"
 )
 _JAVA_STYLE = (
     r"[a-z][^\s(]{0,600}\.(?:[a-z][^\s(._]*+|<init>)\s?\(|[^\s(]{1,600}+\s?\((?:Unknown|Native\s|[\w$]++\.j)"
@@ -27,7 +43,7 @@ _PLACE = (
 _TYPE = r"(?P<type>(?:[^\W\d]\w{0,99}+[.+]){0,30}+[^\W\d]\w{0,200}+(?:`\d\[[^\]\n]{1,400}\])?)"
 _CODE = r"(?: \((?:0x)?[0-9A-Fa-f]{1,8}\))?"
 _MARKS = kinds(
-    frame=rf"(?<![\w.$/-])(?:{'|'.join(_AT)}) (?:\(wrapper [\w-]++\) )?"
+    frame=rf"(?<![\w.$/-]){_KEYWORD} (?:\(wrapper [\w-]++\) )?"
     rf"(?P<function>{_NAME}){_PARAMETERS}{_PLACE}",
     unity=rf"^(?=[A-Z])(?P<method>{_NAME}){_PARAMETERS} \(at (?P<asset>{_FILE}):(?P<asset_line>\d{{1,9}})\)",
     inner=rf"---> (?P<member>\([^\n()#]{{1,60}}#\d++\) )?{_TYPE}{_CODE}(?::|$)",
@@ -37,7 +53,6 @@ _FAMILIAR = r"(?=[\w.+]{0,400}?(?:Exception|Error)\b)"
 _LEADING = pattern(rf"\s*+(?:{_FAMILIAR}|(?=[A-Z]\w*+\.[\w.+]++:\x20)){_TYPE}{_CODE}(?::|\s*+$)")
 _EMBEDDED = pattern(rf"(?<![\w.+])(?=\w++\.|\w+Exception){_FAMILIAR}{_TYPE}{_CODE}(?::|\s*+$)")
 _ANY_TYPE = pattern(rf"Unhandled [Ee]xception[.:] {_TYPE}{_CODE}:")
-_JAVA_NAME = re.compile(r".*\.[a-z][^._]*$")
 _ENDS_INNER = re.compile(
     r"inner|intern|inre|indre|sisä|wewn|vnitř|belső|iç |внутренн|εσωτερ|内部|內部|내부", re.I
 )
@@ -62,7 +77,6 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
     traces: list[Found] = []
     chain: list[Draft] = []
     level = end = 0
-    certain = set()
     aggregate = None
     in_headers = False
     for mark, following in zip(marks, [*marks[1:], None], strict=True):
@@ -84,27 +98,25 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             if (opening := _opening(text, end, start)) or not near or kind == "inner":
                 traces.append(opening or Found([] if kind == "inner" else [Draft()], start, start))
                 chain, level, aggregate = traces[-1].chain, 0, None
-        previous_end, end = end, mark.end()
+        end = mark.end()
         if in_headers := kind == "inner":
             chain.append(
                 Draft(mark["type"], rest_of_line(text, end, following.start() if following else len(text)))
             )
             level = len(chain) - 1
         elif kind != "divider":
-            chain[level].frames.append(frame := _frame(mark))
-            is_printed = (
-                frame.file
-                or indent_at(text, start) is not None
-                or (mark[0].startswith("at ") and not _JAVA_NAME.match(frame.function or ""))
-            )
-            if is_printed or not text[previous_end:start].strip():
-                certain.add(id(traces[-1]))
+            chain[level].frames.append(_frame(mark))
         traces[-1].end = end
     for found in traces:
         first = found.chain[0]
         # Prose and source code say "in Cart.Load()" too, but not on lines of their own.
-        if (first.type or len(first.frames) > 1) and id(found) in certain:
+        if first.type or (len(first.frames) > 1 and indent_at(text, found.start) is not None):
             yield found
 
 
-LANGUAGE = Language("dotnet", ("  at ", "Exception", ".cs:", " System."), _MARKS, _read)
+LANGUAGE = Language(
+    "dotnet",
+    ("  at ", "\tat ", "\nat ", ") at ", ".cs:", "System.", *(f"  {at} " for at in _AT + _AT_LIKE_PROSE)),
+    _MARKS,
+    _read,
+)

@@ -28,10 +28,12 @@ _KNOWN_PLACE = (
 _PLACE = (
     rf"{_KNOWN_PLACE}|[^():\n]{{0,200}}+:-?\d{{1,9}}|<generated>|SourceFile|Compiled Code|[Uu]nknown|null"
 )
-_PLAIN_FRAMES = (
-    r"(?P<more>(?:(?:\x20?~?\[[^\n\]]*+\])?+\n[\t\x20]*+at\x20[^(\n\x20]++"
-    r"\((?:[^):\n]*+:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\))*+)"
+# Nearly all frames are plain. A run of them is one mark, and is read without a step of Python for each.
+_PLAIN = (
+    r"[a-zA-Z0-9_$.<>/@+-]{3,1000}+"
+    r"\((?:[a-zA-Z0-9_$./@-]*+:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\)"
 )
+_MORE_PLAIN = rf"(?:(?:\x20?~?\[[^\n\]]*+\])?\n[\t\x20]*+at\x20{_PLAIN})*+"
 _AT_FRAME = (
     # Kotlin and Groovy allow spaces in the name of a test; .NET has no lower-case method with empty brackets.
     rf"{word('at')} (?P<call>{_NAME}(?:{_DESCRIPTOR})?(?:\((?:{_PLACE})\)|\s{{1,9}}\((?:{_KNOWN_PLACE})\)"
@@ -40,13 +42,14 @@ _AT_FRAME = (
 )
 _BARE_CALL = rf"[a-zA-Z][\w$./@<>-]{{3,600}}+\((?:{_KNOWN_PLACE})\)"
 _MARKS = kinds(
-    frames=_AT_FRAME + _PLAIN_FRAMES,
+    plain=rf"{word('at')}\x20(?=[^.(\n]{{1,300}}+\.){_PLAIN}{_MORE_PLAIN}",
+    frame=_AT_FRAME,
     # Error pages, JUnit and jconsole print no "at".
     bare=rf"\n[\t\x20]*+(?P<calls>{_BARE_CALL}(?:[\t\x20]++{_BARE_CALL})*+)",
 )
-_PLAIN_FRAME = re.compile(r"\n[\t ]*+at ([^(]++)\(([^):]*+):?([0-9]*+)")
+_PLAIN_FRAME = re.compile(r"at ([^(]++)\(([^):]*+):?([0-9]*+)[^\n]*+")
 _BARE = pattern(_BARE_CALL)
-_HIDDEN_CLASS = re.compile(r"/(?=0x|\d+\.[^./]*$)")
+_SLASHED_PACKAGE = re.compile(r"\w+(?:/\w+)*")  # JRockit and OpenJ9 print java/lang/Object.wait
 _CALL = re.compile(rf"([^(]++)(?:{_DESCRIPTOR})?\(([^():]*+):? ?(\d*+)")
 
 _QUALIFIED = r"(?!java\.lang\.Thread\.State)(?:[a-zA-Z_][\w$]{0,99}+\.){1,30}"
@@ -59,14 +62,19 @@ _LEADING = pattern(
     + _TYPE_END
 )
 _EMBEDDED = pattern(
-    rf"(?<![\w$.])(?P<type>{_QUALIFIED}(?=[\w$]{{0,200}}?(?:Exception|Error|Throwable|Failure)(?![a-zA-Z]))"
-    rf"[A-Z][\w$]*+)(?:{_TYPE_END}|(?=[\t\x20]*+[(\[]))"
+    rf"(?<![\w$.])(?:{_IN_THREAD} )?(?P<type>(?(thread)[\w$.]++|{_QUALIFIED}"
+    r"(?=[\w$]{0,200}?(?:Exception|Error|Throwable|Failure)(?![a-zA-Z]))[A-Z][\w$]*+))"
+    rf"(?:{_TYPE_END}|(?=[\t\x20]*+[(\[]|\x20\d)|(?(thread)|(?!)))"
 )
 _ANY_TYPE = pattern(rf"(?<![\w$.])(?P<type>{_QUALIFIED}[A-Z][\w$]*+)(?::\x20|[\t\x20]*+$)")
 _LINK = kinds(
     link=r"(?P<word>Caused [Bb]y|Suppressed|Wrapped by):?(?: \[CIRCULAR REFERENCE:\s*+| )"
     rf"(?P<type>{_QUALIFIED}[\w$]++(?=\]|{_TYPE_END}| (?:Caused|\.\.\.))|{_FAMILIAR}|{_QUALIFIED}{_FAMILIAR})\]?:?",
     omitted=r"\.\.\.\s*+(?P<count>\d{1,9}) (?:more|common frames omitted)",
+)
+_PLAIN_HEADER = re.compile(
+    r"(?:\n\t\.\.\. (?P<count>[0-9]{1,9}) more)?\n++(?P<cause>Caused by: )?"
+    r"(?P<type>(?:[a-z0-9_]++\.)++[A-Z][a-zA-Z0-9_$]*+)(?:: (?P<message>(?![^\n]*?Caused by)[^\n]*+))?\n[\t ]++"
 )
 _THREAD = pattern(
     r'"(?P<quoted>[^"\n]{0,300})"(?: (?:#\d|daemon|(?:os_)?prio=|[Tt]?[Ii]d=|-\x20Thread|virtual|[A-Z_]{7})|:?\s*+$)',
@@ -75,19 +83,22 @@ _THREAD = pattern(
     r"^Name: (?P<console>[^\n]{1,300})",
 )
 _CRASHED_THREAD = pattern(_IN_THREAD, r"FATAL EXCEPTION: (?P<android>[^\n]{1,300})")
+_new = tuple.__new__  # Half the cost of Frame(...)
 _OUTERMOST = ("java.lang.Thread.run", ".main")
 
 
 def _frame(name: str, file: str, line: int | None) -> Frame:
     """A frame, less the `loader/module@version/` that may stand before its name or its file."""
-    hidden = _HIDDEN_CLASS.search(name)
-    origin = name[: hidden.start() if hidden else None].rpartition("/")[0]
-    if origin.count("/") > 1 and "//" not in origin and not {".", "@"} & set(origin):
-        return Frame(name.replace("/", "."), None, file or None, line)  # JRockit's org/acme/Class.method
-    name = name[len(origin) + 1 :] if origin else name
-    if "@" in file or file.startswith("java."):
+    origin, _, function = name.rpartition("/")
+    if function[:1].isdigit():  # The address of a hidden class, as in Cart$$Lambda$1/0x0800.run
+        origin, _, hidden = origin.rpartition("/")
+        function = f"{hidden}/{function}"
+    elif function[:1].isupper() and _SLASHED_PACKAGE.fullmatch(origin):
+        origin, function = "", name.replace("/", ".")
+    if "/" in file and ("@" in file or file.startswith(("java.", "jdk."))):
         origin, _, file = file.rpartition("/")
-    return Frame(name, origin.rpartition("/")[2].partition("@")[0] or None, file or None, line)
+    module = origin.rpartition("/")[2].partition("@")[0]
+    return _new(Frame, (function, module or None, file or None, line, None))
 
 
 def _call(call: str) -> Frame:
@@ -98,12 +109,13 @@ def _call(call: str) -> Frame:
 def _frames(mark: Mark) -> list[Frame]:
     if mark.lastgroup == "bare":
         return [_call(call) for call in _BARE.findall(mark["calls"])]
-    new = tuple.__new__  # A third of the cost of Frame(...), on the path that nearly every frame takes.
-    return [_call(mark["call"])] + [
+    if mark.lastgroup == "frame":
+        return [_call(mark["call"])]
+    return [
         _frame(name, file, number(line))
         if "/" in name or "/" in file
-        else new(Frame, (name, None, file or None, int(line) if line else None, None))
-        for name, file, line in _PLAIN_FRAME.findall(mark["more"])
+        else _new(Frame, (name, None, file or None, int(line) if line else None, None))
+        for name, file, line in _PLAIN_FRAME.findall(mark.string, *mark.span())
     ]
 
 
@@ -117,6 +129,9 @@ class _Reader:
         self.awaits_message = False
 
     def read_gap(self, start: int, end: int, *, before_frames: bool) -> None:
+        if plain := before_frames and _PLAIN_HEADER.fullmatch(self.text, start, end):
+            self._read_plain(plain)
+            return
         for link in _LINK.finditer(self.text, start, end):
             if link.lastgroup == "link":
                 self._lead_up(start, link.start())
@@ -137,6 +152,18 @@ class _Reader:
         is_over = had_lines and frames and (frames[-1].function or "").endswith(_OUTERMOST)
         if not self.chains or self.draft.omitted or is_over:
             self._open(Draft(), end)
+
+    def _read_plain(self, header: Mark) -> None:
+        """The usual gap, which needs no search: a header of one line, directly above its frames."""
+        if header["count"] and self.chains:
+            self.draft.omitted, self.traces[-1].end = int(header["count"]), header.end("count")
+        draft = Draft(header["type"], (header["message"] or "").strip())
+        if header["cause"] and self.chains:
+            del self.chains[1:]
+            self.chains[0][1].append(draft)
+            self.draft = draft
+        else:
+            self._open(draft, header.start("type"))
 
     def _patience(self) -> int:
         return MESSAGE_LINES if self.awaits_message else 4
@@ -229,13 +256,26 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
     for found in reader.traces:
         first = found.chain[0]
         # One frame in the middle of a sentence is a mention, not a trace.
-        if first.type or found.thread or len(first.frames) > 1 or indent_at(text, found.start) is not None:
+        is_on_own_line = indent_at(text, found.start) is not None or text.startswith("\n", found.end)
+        if first.type or found.thread or len(first.frames) > 1 or is_on_own_line:
             yield found
 
 
 LANGUAGE = Language(
     "java",
-    ("\tat ", "  at ", ".java", ".kt:", ".scala:", "Exception", "(Unknown", "(Native", "(SourceFile"),
+    (
+        "\tat ",
+        "  at ",
+        ".java",
+        ".kt:",
+        ".scala:",
+        ") at ",
+        "\nat ",
+        "Exception",
+        "(Unknown",
+        "(Native",
+        "(SourceFile",
+    ),
     _MARKS,
     _read,
 )

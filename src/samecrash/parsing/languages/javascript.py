@@ -8,14 +8,15 @@ from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, numb
 
 _AT = rf"{word('at')} (?:async )?"
 _SCRIPT = r"(?:\.[cm]?[jt]sx?|\.html?|\.vue|\.bundle)"
+_WRAP_IN_PATH = r"(?:(?<=eval)|(?<=\sat)|(?=\n(?:\(|Files|at\x20<|[A-Z]\w*+\\)))\n"
 _MARKS = kinds(
-    nameless=rf"{_AT}(?:(?P<path>(?:[A-Z]:\\|/)[^\n:]{{1,600}}+|[^\s\d(][^\s(]{{0,1000}}?)"
+    nameless=rf"{_AT}(?:(?P<path>(?:[A-Z]:\\|/)(?:[^\n:]{{1,600}}+|{_WRAP_IN_PATH}){{1,5}}+|[^\s\d(][^\s(]{{0,1000}}?)"
     r":(?P<path_line>\d{1,9}):\d++(?![:\w])|<anonymous>(?!\S| \())",
     named=rf"{_AT}(?:new )?(?P<function>[^\s(]{{1,400}}+(?: (?!at\s)[^\s(]{{1,200}}+){{0,4}}+) \("
     r"(?:<anonymous>|native|index \d++|unknown location|\[native code\]|"
-    rf"(?P<file>(?:(?!\)\x20at\x20)[^\n]|\n(?=\(x86|Files)){{1,1000}}?)"
+    rf"(?P<file>(?:(?!\)\x20at\x20)[^\n]|{_WRAP_IN_PATH}){{1,1000}}?)"
     r"(?::(?P<line>\d{1,9}):\d++|(?<=[jt]s):(?P<lone_line>\d{1,9})|:wasm-function\[\d++\]:\w++))\)",
-    gecko=r"(?<![^\s\"'`])(?:(?:[\w.]++\x20)?[\w.]++\*)?(?P<name>(?:global|module|eval) code|[^\s@\"'`]{0,400}+)@"
+    gecko=r"(?<![^\s\"'`])(?:(?:[\w.]++\x20)?[\w.]++\*)?(?P<name>(?:global|module|eval) code|[^\s@\\\"'`]{0,400}+)@"
     rf"(?:\[native code\]|(?P<url>debugger eval code|(?=\S{{0,1000}}?(?:/|{_SCRIPT}))\S{{1,1000}}?"
     r"(?: line \d++ > \w++)*):(?P<url_line>\d{1,9}+)(?::\d++|(?<!:\d)(?=\s|$)(?<![^s]:\d\d)|(?=\s|$))(?![\w/]))",
     safari=rf"^[\t\x20]*+(?:(?P<script>https?://\S{{1,1000}}?{_SCRIPT}):(?P<script_line>\d{{1,9}}):\d++"
@@ -39,6 +40,8 @@ _NAMELESS = ("", "<anonymous>", "(anonymous)")
 def _frame(mark: Mark) -> Frame:
     name = one_line(mark["function"] or mark["name"] or mark["label"] or "")
     file = mark["file"] or mark["path"] or mark["url"] or mark["script"] or mark["source"]
+    if file and file.startswith("eval at "):
+        file = file.rpartition("(")[2]
     line = mark["line"] or mark["lone_line"] or mark["path_line"] or mark["url_line"]
     line = line or mark["script_line"] or mark["source_line"]
     return Frame(None if name in _NAMELESS else name, None, file, number(line))
@@ -82,7 +85,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             outer, draft = draft, Draft(header.type, header.message)
             link = _LINK.search(text, max(end, header.start - 60), header.start) if traces else None
             lead = text[max(end, header.start - 200) : header.start].rpartition("\n")[2]
-            indent = len(lead) - len(lead.lstrip())
+            indent = len(lead) - len(lead.lstrip()) if "\n" in text[end : header.start] else 0
             while len(chains) > 1 and chains[-1][0] > indent:
                 chains.pop()
             if link and link["members"]:
@@ -111,7 +114,21 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
 
 LANGUAGE = Language(
     "javascript",
-    ("  at ", "\tat ", "js:", ".ts:", "sx:", "@http", "node:", "<anonymous>", "[native code]", "Error"),
+    (
+        "  at ",
+        "\tat ",
+        "js:",
+        ".ts:",
+        "sx:",
+        "@http",
+        "node:",
+        "<anonymous>",
+        "[native code]",
+        "\nat ",
+        ") at ",
+        ".html:",
+        "@file:",
+    ),
     _MARKS,
     _read,
 )

@@ -12,7 +12,9 @@ _NUMBER = r"#(?<![\w#)]#)"
 # A C++ name may be wrapped only where it has a space.
 _NAME = r"(?:[^\n#]|(?<!\s)#|(?:(?<=[,>*&\x20])|(?<=const)|(?<=nymous)|(?<=signed))\n|\n(?=const|>)){1,4000}?"
 _ARGUMENTS = r"\s{1,40}+\((?=\s*+(?:\)|[\w@.#]++=|\.\.\.|<error))"
-_NO_ADDRESS = r"operator|\(anonymous|[\w*?~](?:\S{0,600}?(?:::|<)|\S*+ (?:\(|<null>|\S++ \(\S+\+0x))"
+_NO_ADDRESS = (
+    r"operator|\(anonymous|[\w*?~](?:\S{0,600}?(?:::|<)|\S*+ (?:\(|<null>|\S{0,600}?(?:::|<)|\S++ \(\S+\+0x))"
+)
 _OBJECT = r"\((?P<object>[^\n()]{1,400}?)(?::\w+)?\+0x[0-9a-f]++\)"
 _MARKS = kinds(
     lldb=r"frame #(?P<lldb_position>\d{1,9}): 0x[0-9a-f]++(?:\x20(?P<image>[^\n`]{1,200})`"
@@ -25,7 +27,7 @@ _MARKS = kinds(
     rf"(?:(?P<gdb>{_ARGUMENTS})"
     r"|\s{1,40}+(?P<file>(?:[A-Z]:)?[^\s:()]{1,400}+(?<=[^\d])):(?P<line>\d{1,9})(?::\d++)?(?: \(\S+\+0x\w++\))?"
     rf"|(?: <null>)?\s{{0,40}}+(?:{_OBJECT}|\(<unknown module>\))"
-    r"|(?(address)(?:\x20(?P<bare_file>[./]\S++))?\x20{0,9}$|(?!))))",
+    r"|(?(address)(?<![,:<(])(?<!nymous)(?!\n(?:const|>))(?:\x20(?P<bare_file>[./]\S++))?\x20{0,9}$|(?!))))",
 )
 _GDB_PLACE = pattern(r"\) (?:at (?P<file>\S+):(?P<line>\d{1,9})|from (?P<library>\S+))(?!\S)")
 _QUALIFIERS = re.compile(r"(?: const| volatile| &&?| \[clone [^\]]*\]| \[inlined\]){1,9}$")

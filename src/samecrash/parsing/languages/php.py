@@ -9,7 +9,7 @@ from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, numb
 _FUNCTION = r"(?:\{closure:[^\n]{1,600}?:\d+\}|[^\s(]){1,1000}+"
 _MARKS = kinds(
     frame=r"#(?<![\w#]#)(?P<position>\d{1,9}) (?:(?P<main>\{main\})|"
-    r"(?:\[internal function\]|(?P<file>(?!0x)[^\n#]{1,600}?)\((?P<line>\d{1,9})\)):"
+    r"(?:\[internal function\]|(?P<file>(?!0x)[^\n#]{1,600}?(?:\n[^\n#]{1,200}?){0,2}?)\((?P<line>\d{1,9})\)):"
     rf" (?P<function>{_FUNCTION})\()",
     # Before PHP 8, debug_print_backtrace() put the place last.
     printed=r"#(?<![\w#]#)(?P<index>\d{1,9}) (?P<callee>[^\s(]{1,600}+)\([^\n#]{0,2000}?\) called at "

@@ -1,9 +1,10 @@
 """Ruby: uncaught exceptions in either order, with causes, and backtraces in Rails, Rake and RSpec output."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from samecrash.model import Frame
-from samecrash.parsing.gaps import find_header, is_near, message_in, rest_of_line
+from samecrash.parsing.gaps import find_header, is_near, lines_above, message_in, rest_of_line
 from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, one_line, pattern
 
 _MARKS = kinds(
@@ -15,7 +16,7 @@ _MARKS = kinds(
 )
 _CONSTANT = r"(?P<type>[A-Z]\w{0,99}+(?:::[A-Z]\w{0,99}+){0,20}+)"
 _FAMILIAR = r"(?=[\w:]{0,200}?(?:Error|Exception|::))"
-_TYPE_AFTER = pattern(rf"\s\({_CONSTANT}\)(?=\x20*+$| Did you mean)")
+_TYPE_AFTER = pattern(rf"\s\({_CONSTANT}\)(?:(?<=Error\))|(?=[\t\x20]*+$| Did you mean))")
 _LEADING = pattern(
     rf"\s*+(?:Caused by:\s*+)?(?:{_FAMILIAR}|(?=\w+\x20\(.*\):\s*$)){_CONSTANT}(?::(?!\S)|(?=\x20\()|$)"
 )
@@ -37,10 +38,9 @@ def _logged(text: str, start: int, end: int) -> tuple[Draft, int] | None:
         if message.startswith("(") and "):" in message:
             message = message[1 : message.rindex("):")]
         return Draft(header.type, message), header.start
-    above = text[start:end].rstrip()
-    line_start = start + above.rfind("\n") + 1
-    if kind := _TYPE_AFTER.search(text, line_start, start + len(above)):
-        return Draft(kind["type"], text[line_start : kind.start()].strip()), line_start
+    for offset, line in islice(lines_above(text, start, end), 3):
+        if kind := _TYPE_AFTER.search(line):
+            return Draft(kind["type"], line[: kind.start()].strip()), offset
     return None
 
 
@@ -55,7 +55,9 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
         frame = Frame(one_line(mark["function"]), mark["gem"], mark["file"], int(mark["line"]))
         if not callers:
             first = start
-            adjoins = bool(traces) and is_near(text, end, start, 0 if draft.frames[1:] else 1)
+            adjoins = bool(traces) and is_near(
+                text, end, start, 3 if mark["countdown"] else int(not draft.frames[1:])
+            )
         if mark["countdown"]:
             callers.append(frame)
         elif mark["raised"]:

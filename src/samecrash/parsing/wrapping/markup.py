@@ -9,9 +9,9 @@ _BLOCK = re.compile(r"```++\w*+(?=\s|$)|```|\{(?:code|noformat|quote|panel)(?::[
 _JIRA_COLOUR = re.compile(r"\{color(?::[#\w]{1,20})?\}")
 _MONOSPACED_LINE = re.compile(r"^([\t ]*+)(?:\{\{(.*)\}\}|`([^`\n]*+)`)[\t ]*+$", re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]|\n]{1,300}+)(?:\|https?://[^\]\s]{1,999}+\]|\]\(https?://[^)\s]{1,999}+\))")
-_HTML = re.compile(r"<(?:br\s?/?|/(?:b|p|pre|code|div|span|font|li|td|a|i|em|strong))>", re.IGNORECASE)
+_HTML = re.compile(r"<(?:br ?/?|/(?:b|p|pre|code|div|span|font|li|td|a|i|em|strong))>", re.IGNORECASE)
 _ATTRIBUTES = r"(?: [\w-]++=[^<>\n]{0,400}+)?"
-_BLOCK_TAG = re.compile(rf"<br\s?/?>|</?(?:p|pre|code|div|li|td|tr){_ATTRIBUTES}>", re.IGNORECASE)
+_BLOCK_TAG = re.compile(rf"<br ?/?>|</?(?:p|pre|code|div|li|td|tr){_ATTRIBUTES}>", re.IGNORECASE)
 _INLINE_TAG = re.compile(rf"</?(?:b|i|em|strong|span|font|a){_ATTRIBUTES}>")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{1,6}|#x[0-9a-fA-F]{1,5});")
 

@@ -18,7 +18,10 @@ def find_marks(text: str) -> list[tuple[Language, list[Mark]]]:
     gaps = [(0, len(text))]
     left = text
     for language in LANGUAGES:
-        if not any(map(left.__contains__, language.hints)):
+        for hint in language.hints:
+            if hint in left:
+                break
+        else:
             continue
         marks = []
         narrowed = []
@@ -80,6 +83,20 @@ class Page:
         if BREAK not in text:
             return Page(text, self._origins)
         return Page.from_lines(zip(text.split("\n"), (origin for _, origin in self.lines()), strict=True))
+
+    def joined(self, glue: dict[int, str]) -> "Page":
+        """This page with each line in `glue` put at the end of the line above, after the given text."""
+        if not glue:
+            return self
+        lines: list[tuple[list[str], Origin]] = []
+        for index, (line, origin) in enumerate(self.lines()):
+            if index in glue:
+                pieces, (first, _) = lines.pop()
+                pieces += glue[index], line
+                lines.append((pieces, (first, origin[1])))
+            else:
+                lines.append(([line], origin))
+        return Page.from_lines(("".join(pieces), origin) for pieces, origin in lines)
 
     def line_at(self, offset: int) -> int:
         """Counts from the offset last asked for, which is cheap because callers go in order."""

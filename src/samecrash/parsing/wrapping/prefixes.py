@@ -9,7 +9,7 @@ from collections import Counter
 from samecrash.parsing.gaps import LEVEL, RECORD
 from samecrash.parsing.wrapping.page import Origin, Page
 
-_QUOTES = re.compile(r"\n {0,3}>(?: ?>)*+ ?")
+_QUOTES = re.compile(r"\n {0,3}>(?: ?>)*+(?!::) ?")
 _PIECE = re.compile(r"[^\W_]+|\S")
 _DIGIT = re.compile(r"\d")
 _CALENDAR = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
@@ -26,10 +26,10 @@ def strip_quotes(page: Page) -> Page:
     return page.rewritten(_QUOTES.sub("\n", page.text)) if ">" in page.text else page
 
 
-def _leads(page: Page) -> Counter[str]:
+def _leads(page: Page) -> dict[str, int]:
     """What stands before each mark that has a line to itself, with its digits made alike."""
     text, spans = page.text, page.spans
-    leads: Counter[str] = Counter()
+    leads: dict[str, int] = {}
     previous_end = 0
     for index, (start, end) in enumerate(spans, 1):
         newline = text.rfind("\n", max(previous_end, start - _LONGEST_PREFIX), start)
@@ -37,7 +37,8 @@ def _leads(page: Page) -> Counter[str]:
         if newline < 0 or not (lead := text[newline + 1 : start]).strip():
             continue
         if index == len(spans) or text.find("\n", start, spans[index][0]) >= 0:
-            leads[_DIGIT.sub("0", lead)] += 1
+            lead = _DIGIT.sub("0", lead)
+            leads[lead] = leads.get(lead, 0) + 1
     return leads
 
 
@@ -54,9 +55,9 @@ def _shape(lead: str) -> tuple[str, ...]:
     return (*pieces[:-1], pieces[-1] + (r"(?!\S)" if lead[-1].isspace() else ""))
 
 
-def _prefix_pattern(page: Page) -> re.Pattern[str] | None:
+def _prefix_pattern(page: Page, leads: dict[str, int]) -> re.Pattern[str] | None:
     shapes: Counter[tuple[str, ...]] = Counter()
-    for lead, count in _leads(page).items():
+    for lead, count in leads.items():
         if not _HEADER.search(lead):
             shapes[_shape(lead)] += count
     sources = []
@@ -70,7 +71,8 @@ def _prefix_pattern(page: Page) -> re.Pattern[str] | None:
 
 def strip_prefixes(page: Page) -> Page:
     """Remove prefixes, and bring together the lines of each source (process, thread, container)."""
-    prefix = _prefix_pattern(page)
+    leads = _leads(page)
+    prefix = _prefix_pattern(page, leads) if leads else None
     if prefix is None:
         return page
     runs: list[list[tuple[str, Origin]]] = []
