@@ -1,30 +1,143 @@
-"""The evidence for and against a pair of crashes being one bug, as numbers from 0 to 1."""
+"""The evidence for and against a known crash being the same bug, as numbers from 0 to 1."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from samecrash.measures.arrays import Array
+from samecrash.triage import overlap
 from samecrash.triage.history import Known
-from samecrash.triage.overlap import Floats, Words, overlaps, packed
-from samecrash.triage.profile import Sighting
+from samecrash.triage.outline import Verdict, judge
+from samecrash.triage.overlap import HEAVIEST, PRODUCT, SHARED, SHARED_ASKED, SQUARES, TOTAL
+from samecrash.triage.profile import COMPONENT, ROOT_TYPE, Sighting
 
 FEATURES = {
     "top": "same frames near the top",
-    "frames": "same rare frames",
+    "frames": "same uncommon frames",
+    "rarest": "a rare frame in common",
     "own": "same application frames",
     "root": "same root cause",
-    "first": "same failing function",
-    "lines": "same line numbers",
     "calls": "same order of calls",
+    "lines": "same line numbers",
     "classes": "same classes",
     "packages": "same packages",
-    "words": "similar function names",
+    "words": "similar wording",
     "types": "same exception types",
     "message": "similar message",
     "title": "similar title",
+    "component": "same component",
+    "other_type": "a different root exception",
+    "other_lines": "different line numbers",
+    "days": "bucket seen in recent weeks",
+    "hours": "bucket seen in recent hours",
+    "recent": "among the newest crashes",
+    "size": "a bucket with many reports",
+    "votes": "several of its reports are close",
+    "recurring": "crashes like this one recur",
+    "specific": "a specific trace",
+    "plain_type": "a common exception type",
+    "closest": "a close trace is known",
 }
+"""Each feature's key in the weights, and the words that users see."""
+AGAINST = ("other_type", "other_lines")
+"""Their weights stay at or below 0, and all others' at or above."""
+AGE_AND_SIZE = ("days", "hours", "recent", "size", "votes", "recurring")
+
+_DAY = 86_400
+_TINY = 1e-12
+_SHARPNESS = 8
+"""How quickly a candidate's say fades as it falls behind the closest one."""
 
 
-def measure(sighting: Sighting, candidates: Sequence[Known], counts: Words, rows: int) -> Floats:
-    sums = overlaps(*packed([sighting.profile, *(known.profile for known in candidates)]), counts, rows)
-    return np.asarray((sums[1:, :, 2] + sums[1:, :, 3]) / (sums[0, :, 0] + sums[1:, :, 0] + 1e-12))
+class Comparison(NamedTuple):
+    """One crash against its candidates, with a row for each."""
+
+    values: Array
+    buckets: Array
+    verdicts: list[Verdict]
+
+
+def compare(
+    sighting: Sighting, row: int | None, candidates: Sequence[Known], counts: Array, rows: int
+) -> Comparison:
+    """`row` is the sighting's own, if it has one. `counts` are the term statistics of all `rows`."""
+    known_rows, buckets, _, profiles, _, _, sizes, last_seen = zip(*candidates, strict=True)
+    values = _similarity(overlap.overlaps([sighting.profile, *profiles], counts), rows)
+    values |= _fields(sighting.profile, profiles)
+    closeness = (values["top"] + values["frames"] + values["calls"]) / 3
+    age = np.abs(sighting.created - np.array(last_seen))
+    values |= {"days": _fading(age / _DAY, 3_000), "hours": _fading(age / 600, 160_000)}
+    values |= _standing(buckets, np.array(sizes), rows - np.array(known_rows), closeness)
+    table = np.empty((len(FEATURES), len(candidates)), np.float32)
+    for at, name in enumerate(FEATURES):
+        table[at] = values[name]
+    verdicts = [
+        Verdict.IDENTICAL if known.row == row else judge(sighting.profile, known.profile)
+        for known in candidates
+    ]
+    return Comparison(table.T, np.array(buckets), verdicts)
+
+
+def _similarity(sums: Array, rows: int) -> dict[str, Array]:
+    asked, known = sums[:, :, :1], sums[:, :, 1:]
+    dice = (known[:, SHARED_ASKED] + known[:, SHARED]) / (asked[:, TOTAL] + known[:, TOTAL] + _TINY)
+    cosine = known[:, PRODUCT] / np.sqrt(asked[:, SQUARES] * known[:, SQUARES] + _TINY**2)
+    packages, lines = known[overlap.PACKAGES], known[overlap.LINES]
+    holders = (known[overlap.FRAMES, HEAVIEST] + _TINY) ** -2 - 1
+    return {
+        "top": dice[overlap.TOP],
+        "frames": cosine[overlap.FRAMES],
+        "rarest": _fading(holders - 1, rows + 20) ** 2,
+        "own": cosine[overlap.OWN],
+        "root": cosine[overlap.ROOT],
+        "calls": dice[overlap.CALLS],
+        "lines": dice[overlap.LINES],
+        "other_lines": (dice[overlap.TOP] - dice[overlap.LINES]).clip(0)
+        * (lines[TOTAL] * asked[overlap.LINES, TOTAL] > 0),
+        "classes": cosine[overlap.CLASSES],
+        # By containment, so that a trace cut short still matches.
+        "packages": np.maximum(
+            packages[SHARED_ASKED] / (asked[overlap.PACKAGES, TOTAL] + _TINY),
+            packages[SHARED] / (packages[TOTAL] + _TINY),
+        ),
+        "words": cosine[overlap.WORDS],
+        "types": cosine[overlap.TYPES],
+        "message": cosine[overlap.MESSAGE],
+        "title": cosine[overlap.TITLE],
+        "specific": 1 - np.exp(-2 * known[overlap.OWN, SHARED]),
+        "plain_type": np.exp(-2 * asked[overlap.TYPES, TOTAL]),
+    }
+
+
+def _fields(profile: bytes, profiles: Sequence[bytes]) -> dict[str, Array]:
+    """A missing field is evidence of nothing."""
+    fields = b"".join([each[4 * ROOT_TYPE : 4 * COMPONENT + 4] for each in (profile, *profiles)])
+    types, components = np.frombuffer(fields, np.uint32).reshape(-1, 2).T
+    return {
+        "other_type": (types[1:] != types[0]) & (np.minimum(types[1:], types[0]) > 0),
+        "component": (components[1:] == components[0]) & (components[0] > 0),
+    }
+
+
+def _standing(buckets: Sequence[int], sizes: Array, rows_since: Array, closeness: Array) -> dict[str, Array]:
+    """How a candidate's bucket stands among the others."""
+    first: dict[int, int] = {}
+    members = np.array([first.setdefault(bucket, at) for at, bucket in enumerate(buckets)])
+    newest = rows_since.copy()
+    np.minimum.at(newest, members, rows_since)
+    closest = closeness.max()
+    say = np.exp(_SHARPNESS * (closeness - closest))
+    say /= say.sum()
+    return {
+        "recent": _fading(newest[members] - 1, 8_000),
+        "size": 1 - _fading(sizes - 1, 100),
+        "votes": np.bincount(members, say)[members],
+        "recurring": say @ (1 - 1 / np.maximum(sizes, 1)),
+        "closest": closest,
+    }
+
+
+def _fading(amount: Array, limit: float) -> Array:
+    """From 1 at none to 0 at `limit`, on a logarithmic scale."""
+    return np.asarray(1 - np.log1p(np.minimum(amount, limit)) / np.log1p(limit))

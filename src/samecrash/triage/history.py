@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+MAX_ANCHORS = 8
+
 
 class Known(NamedTuple):
     """One distinct crash in one bucket, as its first report there showed it. Times are Unix seconds."""
@@ -27,4 +29,4 @@ class History(Protocol):
         """One entry for each bucket that holds one of these rows. A deleted row has none."""
 
     def anchors(self, bucket: int) -> list[Known]:
-        """The bucket's oldest few anchors."""
+        """The bucket's anchors with the lowest rows, `MAX_ANCHORS` at most."""

@@ -2,89 +2,134 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samecrash.model import Evidence, Match
+from samecrash.measures import Measure
+from samecrash.measures.arrays import load_array, save_array
+from samecrash.model import Match
 from samecrash.search import Index
 from samecrash.triage.decision import JOIN, MAX_SUGGESTIONS, SUGGEST, Decision
-from samecrash.triage.features import FEATURES, measure
+from samecrash.triage.features import Comparison, compare
 from samecrash.triage.history import History, Known
-from samecrash.triage.outline import Verdict, judge, outline_of
-from samecrash.triage.overlap import COUNT_SLOTS, Floats, count_terms, packed
-from samecrash.triage.profile import Sighting
+from samecrash.triage.overlap import COUNT_SLOTS, count_terms
+from samecrash.triage.profile import Sighting, search_words
+from samecrash.triage.scoring import Model
 from samecrash.triage.weights import Weights
 
-CANDIDATES = 40
+if TYPE_CHECKING:
+    from samecrash.hashing import DeepLSH
+
+BY_FRAMES = 40
+BY_WORDS = 10
+NEWEST = 3
+"""How many candidates come from each source."""
+
+_RETRIEVAL = Measure("fast", alpha=0.75, beta=16, gamma=0)
 
 
 class Matcher:
-    """One project's index and term statistics. Rows count from 0, in the order added."""
+    """One project's indexes and term statistics. Rows count from 0, in the order added."""
 
-    def __init__(self, weights: Weights | None = None, family: Any = None) -> None:
-        self.weights = weights or Weights.default()
-        self._index = Index(measure="fast", method="exact") if family is None else Index(family=family)
+    def __init__(self, weights: Weights | None = None, family: "DeepLSH | None" = None) -> None:
+        self._model = Model(weights or Weights.default())
+        self._frames = Index(measure=_RETRIEVAL) if family is None else Index(family=family)
+        self._words = Index(measure="tfidf")
         self._counts = np.zeros(COUNT_SLOTS, np.uint32)
 
+    @property
+    def weights(self) -> Weights:
+        return self._model.weights
+
+    @weights.setter
+    def weights(self, weights: Weights) -> None:
+        self._model = Model(weights)
+
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self._frames)
 
     def add(self, frames_lists: Sequence[Sequence[str]], profiles: Sequence[bytes]) -> None:
-        self._index.add(frames_lists)
-        count_terms(*packed(profiles), self._counts)
+        self._frames.add(frames_lists)
+        self._words.add(map(search_words, profiles))
+        count_terms(profiles, self._counts)
 
-    def candidates(self, sighting: Sighting, history: History, k: int = CANDIDATES) -> list[Known]:
-        found = self._index.search([sighting.frames], k=k)[0][0] if len(self) else np.empty(0, int)
-        rows = {*found.tolist(), history.row_of(sighting.fingerprint)} - {-1, None}
-        return history.at_rows(sorted(rows)) if rows else []
+    def neighbours(self, sighting: Sighting, by_frames: int = BY_FRAMES) -> list[int]:
+        """The rows worth comparing. They depend on nothing but the rows added so far."""
+        rows = set(self._frames.search([sighting.frames], by_frames)[0][0].tolist())
+        if words := search_words(sighting.profile):
+            rows.update(self._words.search([words], BY_WORDS)[0][0].tolist())
+        rows.update(range(max(len(self) - NEWEST, 0), len(self)))
+        return sorted(rows - {-1})
+
+    def candidates(self, sighting: Sighting, history: History, neighbours: Sequence[int]) -> list[Known]:
+        row = history.row_of(sighting.fingerprint)
+        return history.at_rows(neighbours if row is None or row in neighbours else [*neighbours, row])
+
+    def compare(self, sighting: Sighting, history: History, candidates: Sequence[Known]) -> Comparison:
+        return compare(sighting, history.row_of(sighting.fingerprint), candidates, self._counts, len(self))
 
     def rank(self, sighting: Sighting, history: History, k: int = 10) -> list[Match]:
-        return self._matches(sighting, self.candidates(sighting, history, max(CANDIDATES, 2 * k)))[:k]
+        """One match a bucket, best first."""
+        neighbours = self.neighbours(sighting, max(BY_FRAMES, min(2 * k, len(self))))
+        return self._matches(sighting, history, self.candidates(sighting, history, neighbours), k)
 
-    def decide(self, sighting: Sighting, history: History) -> Decision:
+    def decide(
+        self,
+        sighting: Sighting,
+        history: History,
+        neighbours: Sequence[int] | None = None,
+        join: float = JOIN,
+    ) -> Decision:
         row = history.row_of(sighting.fingerprint)
         if row is not None and (holders := history.at_rows([row])):
-            return Decision(
-                holders[0].bucket if len(holders) == 1 else self._matches(sighting, holders)[0].bucket, 1.0
-            )
-        matches = self._matches(sighting, self.candidates(sighting, history))[:MAX_SUGGESTIONS]
+            return Decision(self._matches(sighting, history, holders, 1)[0].bucket, 1.0)
+        candidates = history.at_rows(self.neighbours(sighting) if neighbours is None else neighbours)
+        matches = self._matches(sighting, history, candidates, MAX_SUGGESTIONS, SUGGEST)
         for match in matches:
-            if match.score >= JOIN and (anchors := history.anchors(match.bucket)):
-                if self._matches(sighting, anchors)[0].score >= JOIN:
-                    return Decision(match.bucket, match.score)
-        return Decision(
-            None, matches[0].score if matches else 0.0, tuple(m for m in matches if m.score >= SUGGEST)
-        )
+            if match.score >= join and self._is_anchored(sighting, history, match, candidates, join):
+                return Decision(match.bucket, match.score)
+        suggestions = tuple(match for match in matches if match.score >= SUGGEST)
+        return Decision(None, matches[0].score if matches else 0.0, suggestions)
 
-    def _matches(self, sighting: Sighting, candidates: list[Known]) -> list[Match]:
+    def _is_anchored(
+        self, sighting: Sighting, history: History, match: Match, candidates: list[Known], join: float
+    ) -> bool:
+        """Being like a report that was itself only a guess is not enough: buckets would drift by chaining."""
+        if any(known.anchor and known.report_id == match.report_id for known in candidates):
+            return True
+        if not (anchors := history.anchors(match.bucket)):
+            return False
+        comparison = self.compare(sighting, history, anchors + candidates)
+        return bool(self._model.scores(comparison, list(range(len(anchors)))).max() >= join)
+
+    def _matches(
+        self, sighting: Sighting, history: History, candidates: list[Known], k: int, explained: float = 0.0
+    ) -> list[Match]:
+        """Matches that score below `explained` come without evidence."""
         if not candidates:
             return []
-        values = measure(sighting, candidates, self._counts, len(self))
-        shares = values * [self.weights.evidence[name] for name in FEATURES]
-        scores = 1 / (1 + np.exp(-shares.sum(axis=1) - self.weights.bias))
-        outline = outline_of(sighting.profile)
-        for at, known in enumerate(candidates):
-            verdict = judge(outline, outline_of(known.profile))
-            if verdict is Verdict.SAME:
-                scores[at] = JOIN + (1 - JOIN) * scores[at]
-            elif verdict is not Verdict.OPEN:
-                scores[at] *= JOIN
-        best: dict[int, Match] = {}
-        for at in sorted(range(len(candidates)), key=lambda at: (-scores[at], -candidates[at].bucket)):
-            known = candidates[at]
-            if known.bucket not in best:
-                evidence = map(Evidence, FEATURES.values(), values[at].tolist(), shares[at].tolist())
-                best[known.bucket] = Match(known.bucket, known.report_id, float(scores[at]), tuple(evidence))
-        return list(best.values())
+        comparison = self.compare(sighting, history, candidates)
+        return [
+            Match(
+                candidates[at].bucket,
+                candidates[at].report_id,
+                score,
+                self._model.explain(comparison, at) if score >= explained else (),
+            )
+            for at, score in zip(*self._model.rank(comparison, k), strict=True)
+        ]
 
     def save(self, folder: Path) -> None:
-        self._index.save(folder)
-        np.save(Path(folder) / "term_counts.npy", self._counts)
+        self._frames.save(folder / "frames")
+        self._words.save(folder / "words")
+        save_array(folder / "term_counts.npy", self._counts)
 
     @classmethod
-    def load(cls, folder: Path, weights: Weights | None = None, family: Any = None) -> "Matcher":
-        matcher = cls(weights, family)
-        matcher._index = Index.load(folder)
-        matcher._counts = np.asarray(np.load(Path(folder) / "term_counts.npy", mmap_mode="c"))
+    def load(cls, folder: Path, weights: Weights | None = None, family: "DeepLSH | None" = None) -> "Matcher":
+        matcher = cls.__new__(cls)
+        matcher.weights = weights or Weights.default()
+        matcher._frames = Index.load(folder / "frames", family=family)
+        matcher._words = Index.load(folder / "words")
+        matcher._counts = load_array(folder / "term_counts.npy")
         return matcher

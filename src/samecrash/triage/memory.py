@@ -1,14 +1,14 @@
 """A project's past held in memory, for replays and for grouping without a database."""
 
+from bisect import insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from samecrash.triage.history import Known
+from samecrash.triage.decision import JOIN
+from samecrash.triage.history import MAX_ANCHORS, Known
 from samecrash.triage.matcher import Matcher
 from samecrash.triage.profile import Sighting
 from samecrash.triage.weights import Weights
-
-MAX_ANCHORS = 5
 
 
 @dataclass(slots=True)
@@ -48,8 +48,8 @@ class MemoryHistory:
         entry.last_seen = max(entry.last_seen, sighting.created)
         if anchor and not entry.anchor:
             entry.anchor = True
-            if len(home.anchors) < MAX_ANCHORS:
-                home.anchors.append(entry)
+            insort(home.anchors, entry, key=lambda anchor: anchor.row)
+            del home.anchors[MAX_ANCHORS:]
         return is_new
 
     def row_of(self, fingerprint: bytes) -> int | None:
@@ -71,17 +71,18 @@ class MemoryHistory:
 class Grouper:
     """Gives reports their buckets, numbered from 1, as an empty store would."""
 
-    def __init__(self, weights: Weights | None = None) -> None:
+    def __init__(self, weights: Weights | None = None, join: float = JOIN) -> None:
         self._matcher = Matcher(weights)
+        self._join = join
         self._history = MemoryHistory()
         self._buckets: dict[bytes, int] = {}
         self._opened = 0
 
-    def bucket_of(self, fingerprint: bytes) -> int | None:
-        return self._buckets.get(fingerprint)
-
-    def add(self, sighting: Sighting, report_id: str) -> int:
-        bucket = self.bucket_of(sighting.fingerprint) or self._matcher.decide(sighting, self._history).bucket
+    def add(self, sighting: Sighting, report_id: str, neighbours: Sequence[int] | None = None) -> int:
+        """`neighbours` are those of `Matcher.neighbours`, where they were found ahead."""
+        bucket = self._buckets.get(sighting.fingerprint)
+        if bucket is None:
+            bucket = self._matcher.decide(sighting, self._history, neighbours, self._join).bucket
         opens = bucket is None
         if bucket is None:
             bucket = self._opened = self._opened + 1

@@ -1,155 +1,139 @@
-"""Compiled comparison of profiles: each is spread into weighted terms, by kind of evidence."""
+"""Compiled comparison of profiles. Each is spread into terms, weighted by their place and rarity."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
+from samecrash.measures.arrays import Array
+from samecrash.measures.compiled import inlined, kernel, prefetch, step
 from samecrash.triage.profile import (
     ENDS,
     IN_APP,
     LINE_SHIFT,
     MAX_FRAMES,
-    MAX_STACKS,
     MAX_WORDS,
     ROOT_CAUSE,
     SECTIONS,
-    STACK_SHIFT,
+    TOP_OF_STACK,
 )
 
-Words = NDArray[np.uint32]
-Offsets = NDArray[np.int64]
-Floats = NDArray[np.float64]
+# The kinds of term. The first four are one frame name under four weightings.
+FRAMES, TOP, OWN, ROOT, LINES, CALLS, CLASSES, PACKAGES, WORDS, TYPES, MESSAGE, TITLE = range(12)
+KINDS = 12
+# What is summed over the terms of one kind.
+TOTAL, SQUARES, SHARED_ASKED, SHARED, PRODUCT, HEAVIEST = range(6)
 
-TOP, FRAMES, OWN, ROOT, FIRST, LINES, CALLS, CLASSES, PACKAGES, WORDS, TYPES, MESSAGE, TITLE = range(13)
-KINDS = 13
 COUNT_SLOTS = 1 << 21
-_MAX_TERMS = 9 * MAX_FRAMES + 4 * MAX_WORDS
-_TABLE = 4096
+"""Terms are counted by their hash, so the statistics have one size for any store."""
+
+_TABLE_SLOTS = 1 << (2 * (WORDS * MAX_FRAMES + (KINDS - WORDS) * MAX_WORDS)).bit_length()
+_MIXER = 0x5BD1E99
+_TERMS, _SLOTS, _SEEN, _ASKED = range(4)
+_PLACES, _ASKED_WEIGHTS = range(2)
 
 
-def packed(profiles: Sequence[bytes]) -> tuple[Words, Offsets]:
-    """Profiles end to end, and where each starts."""
-    starts = np.zeros(len(profiles) + 1, np.int64)
-    np.cumsum([len(profile) >> 2 for profile in profiles], out=starts[1:])
-    return np.frombuffer(b"".join(profiles), np.uint32), starts
+def count_terms(profiles: Sequence[bytes], counts: Array) -> None:
+    """Add to `counts` how many of the profiles hold each term."""
+    _count(*_packed(profiles), *_scratch(), counts)
 
 
-@njit(cache=True, nogil=True)
-def _spread(profile: Words, terms: Offsets, places: Floats) -> int:
-    """Write a profile's terms, as `token << 4 | kind`, with the weight of their places. Returns how many."""
-    start = ENDS + SECTIONS
-    frames = (np.int64(profile[ENDS]) - start) // 2
-    n = depth = own_depth = 0
-    stack = callee = -1
-    for at in range(frames):
-        name = np.int64(profile[start + 2 * at])
-        home = np.int64(profile[start + 2 * at + 1])
-        mark = np.int64(profile[start + 2 * frames + at])
-        if (mark >> STACK_SHIFT) % MAX_STACKS != stack:
-            stack = (mark >> STACK_SHIFT) % MAX_STACKS
-            depth = own_depth = callee = 0
-        depth += 1
-        own = mark & IN_APP
-        own_depth += own
-        line = mark >> LINE_SHIFT
-        near = 1 / depth
-        mild = np.sqrt(near)
-        for kind, value, place in (
-            (TOP, name, near),
-            (FRAMES, name, 1.0),
-            (OWN, name, 1 / own_depth**2 if own else 0.0),
-            (ROOT, name, near if mark & ROOT_CAUSE and stack == 0 else 0.0),
-            (FIRST, name, 1.0 if own and own_depth == 1 else 0.0),
-            (LINES, name + line * 40503, near if line else 0.0),
-            (CALLS, name + callee * 31, mild),
-            (CLASSES, home & 0xFFFF, near),
-            (PACKAGES, home >> 16, mild),
-        ):
-            if place:
-                terms[n], places[n] = value << 4 | kind, place
-                n += 1
-        callee = name
-    for bag in range(4):
-        for at in range(np.int64(profile[ENDS + 1 + bag]), np.int64(profile[ENDS + 2 + bag])):
-            terms[n], places[n] = np.int64(profile[at]) << 4 | (WORDS + bag), 1.0
-            n += 1
-    return n
+def overlaps(profiles: Sequence[bytes], counts: Array) -> Array:
+    """What each profile shares with the first, as sums of shape `(kinds, sums, profiles)`."""
+    sums = np.zeros((KINDS, HEAVIEST + 1, len(profiles)))
+    _compare(*_packed(profiles), *_scratch(), counts, sums)
+    return sums
 
 
-@njit(cache=True, nogil=True)
+def _packed(profiles: Sequence[bytes]) -> tuple[Array, Array]:
+    edges = np.array([*accumulate(map(len, profiles), initial=0)]) >> 2
+    return np.frombuffer(b"".join(profiles), np.uint32), edges
+
+
+def _scratch() -> tuple[Array, Array]:
+    return np.zeros((4, _TABLE_SLOTS), np.int64), np.empty((2, _TABLE_SLOTS))
+
+
+@inlined
 def _counted_at(term: int) -> int:
-    """A term's slot in the counts. The kinds that weigh frames by their place share one."""
-    return ((term & ~15 if term & 15 <= FIRST else term) * 0x9E3779B1 >> 11) & (COUNT_SLOTS - 1)
+    name = term & ~15 if term & 15 <= ROOT else term
+    return (name * _MIXER >> 15) & (COUNT_SLOTS - 1)
 
 
-@njit(cache=True, nogil=True)
-def _find(table: Offsets, term: int) -> int:
-    """The slot that holds a term, or the free one that would."""
-    slot = (term * 0x9E3779B1 >> 20) & (_TABLE - 1)
-    while table[slot] != term and table[slot] != -1:
-        slot = (slot + 1) & (_TABLE - 1)
+@inlined
+def _find(work: Array, table: int, term: int) -> int:
+    """The slot of a hash table that holds a term, or the free one that would."""
+    slot = (term * _MIXER >> 20) & (_TABLE_SLOTS - 1)
+    while work[table, slot] != term and work[table, slot]:
+        slot = (slot + 1) & (_TABLE_SLOTS - 1)
     return slot
 
 
-@njit(cache=True, nogil=True)
-def _distinct(profile: Words, terms: Offsets, places: Floats, table: Offsets, slots: Offsets) -> int:
-    """As `_spread`, with each term once, at its first place. `table` is left as empty as it came."""
-    n = 0
-    for at in range(_spread(profile, terms, places)):
-        slot = _find(table, terms[at])
-        if table[slot] == -1:
-            table[slot] = terms[n] = terms[at]
-            places[n], slots[n] = places[at], slot
-            n += 1
-    for at in range(n):
-        table[slots[at]] = -1
-    return n
+@inlined
+def _note(work: Array, weights: Array, noted: int, value: int, kind: int, place: float) -> int:
+    """Append a term unless it came before. Returns how many there are now."""
+    term = (value + 1) << 4 | kind
+    slot = _find(work, _SEEN, term)
+    if place == 0 or work[_SEEN, slot]:
+        return noted
+    work[_SEEN, slot] = work[_TERMS, noted] = term
+    work[_SLOTS, noted], weights[_PLACES, noted] = slot, place
+    return noted + 1
 
 
-@njit(cache=True, nogil=True)
-def count_terms(profiles: Words, starts: Offsets, counts: Words) -> None:
-    """Add to `counts` the number of profiles that hold each term."""
-    terms, places, slots = (
-        np.empty(_MAX_TERMS, np.int64),
-        np.empty(_MAX_TERMS),
-        np.empty(_MAX_TERMS, np.int64),
-    )
-    table = np.full(_TABLE, -1, np.int64)
-    for row in range(len(starts) - 1):
-        if starts[row] < starts[row + 1]:
-            for at in range(_distinct(profiles[starts[row] :], terms, places, table, slots)):
-                if terms[at] & 15 == TOP or terms[at] & 15 > FIRST:
-                    counts[_counted_at(terms[at])] += 1
+@step
+def _spread(tokens: Array, start: int, work: Array, weights: Array, counts: Array) -> int:
+    """Write out a profile's distinct terms, each with the weight of its first place. Returns how many."""
+    first = start + ENDS + SECTIONS
+    frames = (start + tokens[start + ENDS] - first) // 2
+    noted = depth = own_depth = callee = 0
+    for at in range(frames):
+        name, home = 0 + tokens[first + 2 * at], 0 + tokens[first + 2 * at + 1]
+        mark = 0 + tokens[first + 2 * frames + at]
+        if mark & TOP_OF_STACK:
+            depth = own_depth = callee = 0
+        depth += 1
+        own_depth += mark & IN_APP
+        near, line = 1 / depth, mark >> LINE_SHIFT
+        values = name, name, name, name, name + line * 40503, name + callee * 31, home & 0xFFFF, home >> 16
+        own = 1 / own_depth**2 if mark & IN_APP else 0.0
+        root = near if mark & ROOT_CAUSE else 0.0
+        places = 1.0, near, own, root, near if line else 0.0, near**0.5, near, near**0.5
+        for kind in range(WORDS):
+            noted = _note(work, weights, noted, values[kind], kind, places[kind])
+        callee = name
+    for bag in range(KINDS - WORDS):
+        for at in range(start + tokens[start + ENDS + 1 + bag], start + tokens[start + ENDS + 2 + bag]):
+            noted = _note(work, weights, noted, 0 + tokens[at], WORDS + bag, 1.0)
+    for at in range(noted):
+        work[_SEEN, work[_SLOTS, at]] = 0
+        prefetch(counts, _counted_at(work[_TERMS, at]))
+    return noted
 
 
-@njit(cache=True, nogil=True)
-def overlaps(profiles: Words, starts: Offsets, counts: Words, rows: int) -> Floats:
-    """Compare the first profile with each, itself included."""
-    terms, places, slots = (
-        np.empty(_MAX_TERMS, np.int64),
-        np.empty(_MAX_TERMS),
-        np.empty(_MAX_TERMS, np.int64),
-    )
-    table, asked = np.full(_TABLE, -1, np.int64), np.full(_TABLE, -1, np.int64)
-    asked_weights = np.empty(_TABLE)
-    sums = np.zeros((len(starts) - 1, KINDS, 6))
-    most = np.log(rows + 20.0)
-    for row in range(len(starts) - 1):
-        for at in range(_distinct(profiles[starts[row] :], terms, places, table, slots)):
-            term = terms[at]
-            rarity = 1 - np.log(min(counts[_counted_at(term)], rows) + 1.0) / most
-            weight = places[at] * rarity * rarity
-            slot = _find(asked, term)
+@kernel
+def _count(tokens: Array, edges: Array, work: Array, weights: Array, counts: Array) -> None:
+    for row in range(len(edges) - 1):
+        if edges[row] < edges[row + 1]:
+            for at in range(_spread(tokens, edges[row], work, weights, counts)):
+                term = work[_TERMS, at]
+                counts[_counted_at(term)] += not TOP <= term & 15 <= ROOT
+
+
+@kernel
+def _compare(tokens: Array, edges: Array, work: Array, weights: Array, counts: Array, sums: Array) -> None:
+    for row in range(len(edges) - 1):
+        for at in range(_spread(tokens, edges[row], work, weights, counts)):
+            term = work[_TERMS, at]
+            weight = weights[_PLACES, at] / np.sqrt(counts[_counted_at(term)] + 2.0)
+            kind, slot = term & 15, _find(work, _ASKED, term)
             if row == 0:
-                asked[slot], asked_weights[slot] = term, weight
-            kind = term & 15
-            sums[row, kind, 0] += weight
-            sums[row, kind, 1] += weight * weight
-            if asked[slot] == term:
-                sums[row, kind, 2] += asked_weights[slot]
-                sums[row, kind, 3] += weight
-                sums[row, kind, 4] += weight * asked_weights[slot]
-                sums[row, kind, 5] = max(sums[row, kind, 5], min(weight, asked_weights[slot]))
-    return sums
+                work[_ASKED, slot], weights[_ASKED_WEIGHTS, slot] = term, weight
+            sums[kind, TOTAL, row] += weight
+            sums[kind, SQUARES, row] += weight * weight
+            if work[_ASKED, slot]:
+                asked = weights[_ASKED_WEIGHTS, slot]
+                sums[kind, SHARED_ASKED, row] += asked
+                sums[kind, SHARED, row] += weight
+                sums[kind, PRODUCT, row] += asked * weight
+                sums[kind, HEAVIEST, row] = max(sums[kind, HEAVIEST, row], min(asked, weight))

@@ -1,11 +1,12 @@
 """A crash as the ranker sees it: a bounded run of 32-bit tokens, which the store keeps as bytes.
 
-    outline | component, severity | the end of each section | frames | marks | words | types | message | title
+    outline | type, component | where each section ends | frames | marks | words | types | message | title
 
-A frame is two tokens: its name, then 16 bits each of its class and package. Its mark holds its line, the
-number of its stack, and the flags below.
+A frame is two tokens: its name, then 16 bits each of its class and package. Its mark holds its line and
+the flags below.
 """
 
+from array import array
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate, chain
@@ -13,27 +14,34 @@ from struct import pack
 from typing import NamedTuple
 
 from samecrash.model import Report
+from samecrash.normalize import package_of
 from samecrash.normalize.crash import Crash
+from samecrash.normalize.memo import Memo
 from samecrash.triage.outline import LAYOUT, pack_outline
-from samecrash.triage.tokens import CACHED_NAMES, owner, package, short_name, simple_type, token, word_tokens
+from samecrash.triage.tokens import exception_token, parts, short_name, token, word_tokens
 
-PROFILE_VERSION = 1
+PROFILE_VERSION = 2
 
 MAX_STACKS = 8
-MAX_FRAMES = 128
-MAX_WORDS = 32
+MAX_FRAMES = 160
+MAX_WORDS = 64
 MAX_SEARCH_FRAMES = 256
-MAX_TEXT = 300
-WORDY_FRAMES = 5
+MAX_TEXT = 200
+WORDY_FRAMES = 3
 
-COMPONENT = LAYOUT.size // 4
-SEVERITY = COMPONENT + 1
-ENDS = SEVERITY + 1
+ROOT_TYPE = LAYOUT.size // 4
+COMPONENT = ROOT_TYPE + 1
+ENDS = COMPONENT + 1
 SECTIONS = 6
-IN_APP, ROOT_CAUSE, STACK_SHIFT, LINE_SHIFT = 1, 2, 2, 8
+IN_APP, ROOT_CAUSE, TOP_OF_STACK, LINE_SHIFT = 1, 2, 4, 8
+
+_TEXT_WORDS = Memo(word_tokens)
+_FRAME_WORDS = Memo[str, tuple[int, ...]](lambda frame: word_tokens(short_name(frame)[:MAX_TEXT]))
 
 
 class Sighting(NamedTuple):
+    """What triage knows of one report."""
+
     fingerprint: bytes
     frames: tuple[str, ...]
     profile: bytes
@@ -42,48 +50,66 @@ class Sighting(NamedTuple):
 
 
 def describe(crash: Crash, report: Report, created: float) -> Sighting:
-    stacks = [(s, s is trace[-1]) for trace in crash.chains for s in reversed(trace)][:MAX_STACKS]
+    stacks = [stack for trace in crash.chains[:MAX_STACKS] for stack in reversed(trace)][:MAX_STACKS]
+    depth = _depth([len(stack.frames) for stack in stacks])
     frames: list[str] = []
-    marks: list[int] = []
-    telling: list[str] = []
-    for number, (stack, is_root) in enumerate(stacks):
-        kept = stack.frames[: max((MAX_FRAMES - len(frames)) // (len(stacks) - number), 0)]
-        flags = number << STACK_SHIFT | ROOT_CAUSE * is_root
-        frames += kept
-        marks += [
-            (line & 0xFFFFFF) << LINE_SHIFT | flags | own
-            for line, own in zip(stack.lines[: len(kept)], stack.in_app, strict=False)
-        ]
+    marks = array("I")
+    title = word_tokens(report.title[:MAX_TEXT]) if report.title else ()
+    vocabulary = [title]
+    messages = []
+    for stack in stacks:
+        if stack.frames:
+            flags = ROOT_CAUSE if stack is stacks[0] else 0
+            pairs = zip(stack.lines[:depth], stack.in_app, strict=False)
+            marks.extend([(line & 0xFFFFFF) << LINE_SHIFT | flags | own for line, own in pairs])
+            marks[len(frames)] |= TOP_OF_STACK
+            frames += stack.frames[:depth]
         own_at = stack.in_app.index(True) if True in stack.in_app else 0
-        telling += stack.frames[own_at : own_at + WORDY_FRAMES]
+        messages.append(_TEXT_WORDS[stack.message[:MAX_TEXT]])
+        vocabulary += map(_FRAME_WORDS.__getitem__, stack.frames[own_at : own_at + WORDY_FRAMES])
+        vocabulary += _TEXT_WORDS[(stack.type or "")[:MAX_TEXT]], messages[-1]
+    types = [exception_token(stack.type) for stack in stacks]
     sections = [
-        b"".join(map(_frame_record, frames)),
-        pack(f"<{len(marks)}I", *marks),
-        _bag(chain.from_iterable(map(_frame_words, telling))),
-        _bag(token(simple_type(stack.type)) for stack, _ in stacks),
-        _bag(chain.from_iterable(word_tokens(stack.message[:MAX_TEXT]) for stack, _ in stacks)),
-        _bag(word_tokens((report.title or "")[:MAX_TEXT])),
+        b"".join(map(_records(crash.language).__getitem__, frames)),
+        marks.tobytes(),
+        _bag(chain.from_iterable(vocabulary)),
+        _bag(filter(None, types)),
+        _bag(chain.from_iterable(messages)),
+        _bag(title),
     ]
-    ends = list(accumulate((len(section) // 4 for section in sections), initial=ENDS + SECTIONS))[1:]
-    fields = pack(f"<{2 + SECTIONS}I", _field(report.component), _field(report.severity), *ends)
+    _, *ends = accumulate([len(section) // 4 for section in sections], initial=ENDS + SECTIONS)
+    fields = array("I", [types[0], token((report.component or "").strip().casefold()), *ends])
     profile = b"".join([pack_outline(crash), fields, *sections])
     return Sighting(crash.fingerprint, crash.frames[:MAX_SEARCH_FRAMES], profile, created)
 
 
-@lru_cache(CACHED_NAMES)
-def _frame_record(name: str) -> bytes:
-    return pack("<IHH", token(name), token(owner(name).split("$")[0]) & 0xFFFF, token(package(name)) & 0xFFFF)
+def search_words(profile: bytes) -> list[str]:
+    """What a report with a title is found by, beside its frames. Other reports have none."""
+    tokens = memoryview(profile).cast("I")
+    if not tokens or tokens[ENDS + SECTIONS - 2] == len(tokens):
+        return []
+    return list(map(str, tokens[tokens[ENDS + 1] : tokens[ENDS + 2]]))
 
 
-@lru_cache(CACHED_NAMES)
-def _frame_words(name: str) -> tuple[int, ...]:
-    return word_tokens(short_name(name)[:MAX_TEXT])
+def _depth(lengths: list[int]) -> int:
+    """How many frames each stack may keep. Short stacks leave their share to the long ones."""
+    room = MAX_FRAMES
+    for shorter, length in enumerate(sorted(lengths)):
+        if length > (share := room // (len(lengths) - shorter)):
+            return share
+        room -= length
+    return MAX_FRAMES
+
+
+@lru_cache(32)
+def _records(language: str) -> Memo[str, bytes]:
+    def record(frame: str) -> bytes:
+        # C has no classes, but spells them as a prefix: gtk_tree_view_expand.
+        owner = ".".join(parts(frame)[:-1]).partition("$")[0] or frame.strip("_").rsplit("_", 1)[0]
+        return pack("=IHH", token(frame), token(owner) & 0xFFFF, token(package_of(frame, language)) & 0xFFFF)
+
+    return Memo(record)
 
 
 def _bag(tokens: Iterable[int]) -> bytes:
-    kept = list(filter(None, dict.fromkeys(tokens)))[:MAX_WORDS]
-    return pack(f"<{len(kept)}I", *kept)
-
-
-def _field(value: str | None) -> int:
-    return token((value or "").strip().casefold())
+    return array("I", dict.fromkeys(tokens))[:MAX_WORDS].tobytes()

@@ -10,23 +10,27 @@ from samecrash.errors import InputError
 
 @dataclass(frozen=True)
 class Weights:
-    evidence: dict[str, float]
-    """The log-odds that each feature adds at its full value."""
+    """Two linear models over the same features."""
+
+    order: dict[str, float]
+    """Which of the known buckets is the likeliest."""
+    odds: dict[str, float]
+    """Whether that bucket is the same bug: the log-odds that each feature adds at its full value."""
     bias: float
 
     @staticmethod
     @cache
     def default() -> "Weights":
-        return Weights(**json.loads(files(__package__).joinpath("default_weights.json").read_text()))
+        return Weights(**json.loads(files(__package__).joinpath("default_weights.json").read_text("utf-8")))
 
     @staticmethod
     def from_json(text: str) -> "Weights":
         try:
             weights = Weights(**json.loads(text))
         except (TypeError, ValueError) as error:
-            raise InputError(f"These are not ranking weights: {error}") from error
-        if set(weights.evidence) != set(Weights.default().evidence):
-            raise InputError("These weights were fitted by another version. Run `samecrash fit` again.")
+            raise InputError(f"These are not ranking weights ({error}).") from error
+        if not set(weights.order) == set(weights.odds) == set(Weights.default().order):
+            raise InputError("These weights were fitted by another version of samecrash.")
         return weights
 
     def to_json(self) -> str:
