@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from samecrash.cli import adding, looking, serve, triage, upkeep
+from samecrash.cli import adding, evaluate_lsh, demo, learning, looking, serve, triage, upkeep
 from samecrash.cli.console import say, warn
 from samecrash.errors import SamecrashError
 
@@ -25,7 +25,8 @@ PANELS = {
         triage.reopen,
     ),
     "Look after a store": (upkeep.projects, upkeep.export, upkeep.delete, upkeep.check, upkeep.backup),
-    "Run": (serve.serve,),
+    "Learn": (learning.train, learning.fit),
+    "Run": (serve.serve, demo.demo),
 }
 
 app = typer.Typer(
@@ -40,7 +41,7 @@ for panel, commands in PANELS.items():
 evaluate = typer.Typer(
     no_args_is_help=True, help="Measure a hash family or the ranking on a file of reports."
 )
-for evaluation in ():
+for evaluation in (evaluate_lsh.lsh,):
     evaluate.command()(evaluation)
 app.add_typer(evaluate, name="evaluate", rich_help_panel="Learn")
 

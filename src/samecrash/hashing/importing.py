@@ -9,13 +9,13 @@ from samecrash.errors import InputError
 from samecrash.measures import Measure
 
 
-def measure_named(text: str) -> Measure:
-    """A built-in measure, or a function from the working folder or an installed module. This runs its code."""
+def measure_named(text: str, folder: Path = Path()) -> Measure:
+    """A built-in measure, or a function from `folder` or an installed module. This runs its code."""
     if ":" not in text:
         return Measure(text)
     module, _, name = text.rpartition(":")
     path = Path(module)
-    folder, module = (path.parent, path.stem) if path.suffix == ".py" else (Path(), module)
+    folder, module = (path.parent, path.stem) if path.suffix == ".py" else (folder, module)
     sys.path.insert(0, entry := str(folder.resolve()))
     try:
         function = operator.attrgetter(name)(importlib.import_module(module))

@@ -67,7 +67,7 @@ class Prober:
 
     def _nearest(self, codes: Array, count: int, least: int) -> Array:
         reads = max(_READS_PER_CANDIDATE * count, _FEWEST_READS)
-        return self.tables.nearest(codes, min(count, self.tables.size), reads, least)[0]
+        return self.tables.nearest(codes, min(count, self.tables.size), reads, least)
 
     def _ranked(self, ranker: Ranker, queries: Traces, shortlist: Array, calls: int) -> Array:
         best = np.empty((len(shortlist), min(calls, shortlist.shape[1])), np.int32)

@@ -20,10 +20,12 @@ from samecrash.measures.compiled import prefetch
 _ROW_BITS = 26
 _KEY_BITS = 63 - _ROW_BITS
 _LEVEL_BITS = (11, 6, 4, 4, 4, 4, 4)
+_LEVEL_STEPS = (0, 1, 5, 15, 23, 35, 51)
+"""From a table's first function to its others. Two tables seldom share more than one."""
 _TABLES = 32
-# Rows up to a multiple of the first size are in the old tables, and up to one of the second in the recent
-# ones. The rest are compared one by one. So the layout depends on the size alone, and a merge is rare.
-_OLD, _RECENT = 1 << 16, 1 << 11
+# Rows up to a multiple of this are in the old tables, and the rest in the recent ones. So the layout
+# depends on the size alone, and a large merge is rare.
+_OLD = 1 << 16
 _AHEAD = 16
 
 
@@ -32,24 +34,29 @@ class Layout(NamedTuple):
     """(table, level, function): each level of a key is a hash of some functions."""
     bits: Array
     """The bits of each level. Entries that differ in the first are never read."""
+    batch: int
+    """Rows enter the tables this many at a time. Until then their codes are compared one by one."""
 
     @classmethod
     def adaptive(cls, functions: int) -> "Layout":
-        tables, levels = np.arange(min(_TABLES, functions))[:, None], np.arange(len(_LEVEL_BITS))
-        # Steps that grow, so that two tables seldom share more than one function.
-        steps = np.array([0, 1, 5, 15, 23, 35, 51])[levels]
-        return cls(
-            (tables * (functions // len(tables)) + steps)[..., None] % functions, np.array(_LEVEL_BITS)
-        )
+        firsts = np.arange(tables := min(_TABLES, functions)) * (functions // tables)
+        members = (firsts[:, None] + np.array(_LEVEL_STEPS)) % functions
+        return cls(members[..., None], np.array(_LEVEL_BITS), batch=2048)
 
     @classmethod
     def fixed(cls, tables: int, key_length: int) -> "Layout":
         """The textbook (L, K) tables."""
-        return cls(np.arange(tables * key_length).reshape(tables, 1, key_length), np.array([_KEY_BITS]))
+        return cls(
+            np.arange(tables * key_length).reshape(tables, 1, key_length), np.array([_KEY_BITS]), batch=1
+        )
 
     def keys(self, codes: Array) -> Array:
         keys = np.empty((len(self.functions), len(codes)), np.int64)
-        spread(lambda start, stop: _keys(codes, start, stop, *self, keys), len(codes), least=4096)
+        spread(
+            lambda start, stop: _keys(codes, start, stop, self.functions, self.bits, keys),
+            len(codes),
+            least=4096,
+        )
         return keys
 
 
@@ -71,40 +78,31 @@ class Tables:
                 self._merged(self._old, self._old.shape[1], old),
                 self._recent[:, :0].copy(),
             )
-        if (recent := size - size % _RECENT) > old + self._recent.shape[1]:
+        if (recent := size - size % self.layout.batch) > old + self._recent.shape[1]:
             self._recent = self._merged(self._recent, old + self._recent.shape[1], recent)
 
-    def nearest(self, queries: Array, count: int, reads: int, least: int) -> tuple[Array, Array]:
-        """Up to `count` rows a query, padded with -1, and how many of their codes agree: most first, none
-        below `least`. About `reads` entries of the tables are read for a query."""
-        tables, tabled = len(self._old), self._old.shape[1] + self._recent.shape[1]
-        reach = -(-reads // tables)
-        # Tables with few of the rows still get a part of the reach, since neighbours often arrive together.
-        parts = (self._old, self._recent)
-        reaches = np.array(
-            [min(part.shape[1], max(reach * part.shape[1] // (tabled or 1), reach // 4, 1)) for part in parts]
-        )
-        keys = np.ascontiguousarray(self.layout.keys(queries).T)
-        limit = 1 << int(63 - self.layout.bits[0])
-        rows, agreed = np.full((len(queries), count), -1, np.int32), np.zeros((len(queries), count), np.int32)
+    def nearest(self, queries: Array, count: int, reads: int, least: int) -> Array:
+        """For each query, up to `count` rows that agree with it on `least` codes or more, the most first.
+
+        About `reads` entries of the tables are read for a query. The rows are padded with -1.
+        """
+        parts, tables = (self._old, self._recent), len(self._old)
+        sizes, reach = np.array([part.shape[1] for part in parts]), -(-reads // tables)
+        # The recent tables get more than their share, since neighbours often arrive together.
+        reaches = np.minimum(sizes, np.maximum(reach * sizes // max(sizes.sum(), 1), reach // 4 + 1))
+        room = reaches.sum() * tables + self.size - sizes.sum() + _AHEAD + 1
+        keys, limit = self.layout.keys(queries).T.copy(), 1 << int(63 - self.layout.bits[0])
+        codes, rows = self.codes[: self.size], np.full((len(queries), count), -1, np.int32)
 
         def work(start: int, stop: int) -> None:
-            room = int(reaches.sum()) * tables + self.size - tabled + _AHEAD + 1
+            some, lengths = slice(start, stop), (tables, room, room, queries.shape[1] + 1)
             scratch = _Scratch(
-                np.zeros(tables, np.int64),
-                np.zeros(self.size // 8 + 1, np.uint8),
-                np.zeros(room, np.int32),
-                np.zeros(room, np.int32),
-                np.zeros(queries.shape[1] + 1, np.int32),
+                np.zeros(self.size // 8 + 1, np.uint8), *(np.zeros(n, np.int64) for n in lengths)
             )
-            for_these = slice(start, stop)
-            _probe(
-                queries[for_these], keys[for_these], parts, reaches, limit, self.codes[: self.size],
-                least, scratch, rows[for_these], agreed[for_these],
-            )  # fmt: skip
+            _probe(queries[some], keys[some], parts, reaches, limit, codes, least, scratch, rows[some])
 
         spread(work, len(queries), least=16)
-        return rows, agreed
+        return rows
 
     def save(self, folder: Path) -> None:
         save_array(folder / "lsh-codes.npy", self.codes, self.size)
@@ -114,7 +112,11 @@ class Tables:
     def restore(self, folder: Path, size: int) -> None:
         codes, old, recent = (load_array(folder / f"lsh-{name}.npy") for name in ("codes", "old", "recent"))
         tables = len(self._old)
-        due = self.codes.shape[1:], (tables, size - size % _OLD), (tables, size % _OLD - size % _RECENT)
+        due = (
+            self.codes.shape[1:],
+            (tables, size - size % _OLD),
+            (tables, size % _OLD - size % self.layout.batch),
+        )
         if len(codes) < size or (codes.shape[1:], old.shape, recent.shape) != due:
             raise ValueError("its hash tables do not fit its size")
         self.codes, self._old, self._recent, self.size = codes, old, recent, size
@@ -132,8 +134,8 @@ class Tables:
 
 
 class _Scratch(NamedTuple):
-    places: Array
     seen: Array
+    places: Array
     rows: Array
     agreed: Array
     starts: Array
@@ -166,9 +168,8 @@ def _probe(
     least: int,
     scratch: _Scratch,
     best_rows: Array,
-    best_agreed: Array,
 ) -> None:
-    places, seen, rows, agreed, starts = scratch
+    seen, places, rows, agreed, starts = scratch
     tables, functions, tabled = keys.shape[1], codes.shape[1], parts[0].shape[1] + parts[1].shape[1]
     for query in range(len(queries)):
         found = 0
@@ -204,9 +205,9 @@ def _probe(
 
         starts[:] = 0
         for at in range(found):
-            prefetch(codes, np.int64(rows[at + _AHEAD]) * functions)
-            prefetch(codes, np.int64(rows[at + _AHEAD]) * functions + functions // 2)
-            prefetch(codes, np.int64(rows[at + _AHEAD]) * functions + functions - 1)
+            prefetch(codes, rows[at + _AHEAD] * functions)
+            prefetch(codes, rows[at + _AHEAD] * functions + functions // 2)
+            prefetch(codes, rows[at + _AHEAD] * functions + functions - 1)
             seen[rows[at] >> 3] = 0
             agreed[at] = agreeing(queries[query], codes[rows[at]])
             starts[agreed[at]] += 1
@@ -218,4 +219,4 @@ def _probe(
             place = starts[agreed[at]]
             if place < best_rows.shape[1] and agreed[at] >= least:
                 starts[agreed[at]] += 1
-                best_rows[query, place], best_agreed[query, place] = rows[at], agreed[at]
+                best_rows[query, place] = rows[at]

@@ -1,4 +1,4 @@
-"""The DeepLSH paper's figures of merit. `scores` and `found` are (query, stored trace); NaN is no pair."""
+"""The DeepLSH paper's figures of merit. `scores` and `found` are (query, stored trace)."""
 
 from typing import NamedTuple
 
@@ -7,64 +7,61 @@ from scipy.stats import kendalltau
 
 from samecrash.hashing.codes import chance_of_finding
 from samecrash.measures.arrays import Array
+from samecrash.search.lsh_recall import recall_of
 
 _DIGITS = 9
 """Scores that agree this far are ties."""
 
 
 class Retrieval(NamedTuple):
-    """One value a query; NaN where it is not defined."""
+    """What one (L, K) retrieves, as means over the queries for which each is defined."""
 
-    precision: Array
-    recall: Array
-    rank_ratio: Array
-    candidates: Array
-
-    def means(self, queries: Array) -> tuple[float, float, float, float, float]:
-        """Precision, recall, F-score, the paper's MRR, and candidates a query."""
-        precision, recall, rank_ratio, candidates = (mean(column[queries]) for column in self)
-        return precision, recall, float(f_score(precision, recall)), rank_ratio, candidates
+    precision: float
+    recall: float
+    f_score: float
+    mrr: float
+    candidates: float
+    f_quantiles: list[float]
+    """Of the queries' own F-scores: 5%, 25%, 50%, 75% and 95%."""
 
 
-def mean(values: Array) -> float:
-    defined = values[~np.isnan(values)]
+def mean(values: Array | list[float]) -> float:
+    defined = np.asarray(values)[~np.isnan(values)]
     return float(defined.mean()) if len(defined) else np.nan
-
-
-def f_score(precision: Array | float, recall: Array | float) -> Array:
-    return np.asarray(2 * precision * recall / np.maximum(precision + recall, 1e-12))
 
 
 def kendall_tau(scores: Array, estimates: Array) -> float:
     return float(kendalltau(scores.round(_DIGITS), estimates).statistic) if len(scores) > 1 else np.nan
 
 
-def recall_rate(scores: Array, found_by_strictness: list[Array], k: int) -> tuple[Array, Array]:
-    """RR@k and the candidates, for each query, from the strictest tables that give it `k` candidates."""
+def neighbour_recall(scores: Array, retrieved: Array, k: int) -> float:
+    """The share of each query's true best `k` that are among the `retrieved` scores."""
+    best = np.sort(scores)[:, ::-1][:, :k]
+    return mean([recall_of(true[true > 0], found) for true, found in zip(best, retrieved, strict=True)])
+
+
+def recall_rate(scores: Array, found_by_strictness: list[Array], k: int) -> tuple[float, float]:
+    """RR@k and the candidates a query, from the strictest tables that give each query `k` candidates."""
     found = found_by_strictness[-1]
     for stricter in found_by_strictness[-2::-1]:
         found = np.where(stricter.sum(1, keepdims=True) >= k, stricter, found)
-    scores = np.nan_to_num(scores, nan=-1).round(_DIGITS)
-    best = -np.sort(-scores)[:, :k]
-    retrieved = -np.sort(-np.where(found, scores, -1))[:, :k]
-    return hit_rate(best, retrieved), found.sum(1).astype(float)
+    return neighbour_recall(scores, scores * found, k), float(found.sum(1).mean())
 
 
 def retrieval(scores: Array, found: Array, tables: int, key_length: int) -> Retrieval:
-    """Precision and recall against equation 2, and the paper's MRR, a mean ratio of ranks."""
-    scores = np.nan_to_num(scores, nan=-1).round(_DIGITS)
-    due = chance_of_finding(np.maximum(scores, 0), tables, key_length) >= 0.5
+    """Precision and recall against equation 2, and the paper's MRR, which is a mean ratio of ranks."""
+    due = chance_of_finding(scores, tables, key_length) >= 0.5
     # Among equal scores the retrieved traces come first, so that a tie is never a miss.
-    in_order = np.take_along_axis(found, np.lexsort((~found, -scores)), 1)
+    in_order = np.take_along_axis(found, np.lexsort((~found, -scores.round(_DIGITS))), 1)
     ratios = in_order * in_order.cumsum(1) / np.arange(1, scores.shape[1] + 1)
-    right, candidates = (found & due).sum(1), found.sum(1).astype(float)
+    right, candidates, wanted = (found & due).sum(1), found.sum(1), due.sum(1)
     with np.errstate(invalid="ignore"):
-        return Retrieval(right / candidates, right / due.sum(1), ratios.sum(1) / candidates, candidates)
-
-
-def hit_rate(best: Array, retrieved: Array) -> Array:
-    wanted = (best > 0).sum(1)
-    last = np.take_along_axis(best, np.maximum(wanted - 1, 0)[:, None], 1)
-    need_ties = (best == last).sum(1)
-    hits = (retrieved > last).sum(1) + np.minimum((retrieved == last).sum(1), need_ties)
-    return np.where(wanted > 0, hits / np.maximum(wanted, 1), np.nan)
+        precision, recall, mrr = (
+            mean(right / candidates),
+            mean(right / wanted),
+            mean(ratios.sum(1) / candidates),
+        )
+    own = (2 * right / np.maximum(candidates + wanted, 1))[wanted > 0]
+    quantiles = np.quantile(own if len(own) else [np.nan], [0.05, 0.25, 0.5, 0.75, 0.95]).tolist()
+    f_score = 2 * precision * recall / max(precision + recall, 1e-12)
+    return Retrieval(precision, recall, f_score, mrr, float(candidates.mean()), quantiles)

@@ -23,9 +23,11 @@ _TRACES = 1000
 _FILTERS = 64
 _VOCABULARY = 4096
 _BATCH = 64
-_STEPS = 1500
+_STEPS, _CNNH_STEPS = 1500, 600
+"""A Euclidean distance is far easier to fit."""
 _RATE = 0.01
-_BINARY, _BALANCE, _DECAY = 0.01, 0.01, 1e-4
+_LAST_GAIN = 6.0
+_BINARY, _BALANCE, _DECAY = 0.002, 0.01, 1e-4
 """The paper's λ1, λ2 and λ3."""
 _ADAM = optax.scale_by_adam(b2=0.99)
 
@@ -49,17 +51,20 @@ def train_network(lesson: Lesson, functions: int, bits: int, locality_sensitive:
 
     parameters: Parameters = jnp.asarray(filters), jnp.asarray(dense)
     state = _ADAM.init(parameters)
-    for step in range(_STEPS):
-        batch, done = rng.choice(len(rows), _BATCH, replace=len(rows) < _BATCH), step / _STEPS
+    steps = _STEPS if locality_sensitive else _CNNH_STEPS
+    for step in range(steps):
+        batch, done = rng.choice(len(rows), _BATCH, replace=len(rows) < _BATCH), step / steps
         rate = _RATE * min(20 * done + 0.01, 1, 2 * (1 - done))
+        # tanh grows steeper, so that the outputs end as binary as the codes made from them.
+        gain = _LAST_GAIN ** (done**2) if locality_sensitive else 1.0
         parameters, state = _step(
-            parameters, state, frames[batch], targets[np.ix_(batch, batch)], rate, done, locality_sensitive
+            parameters, state, frames[batch], targets[np.ix_(batch, batch)], rate, gain, locality_sensitive
         )
         if step % 20 == 19:
             jax.block_until_ready(parameters)  # type: ignore[no-untyped-call]
-            lesson.progress(step + 1, _STEPS)
+            lesson.progress(step + 1, steps)
     filters, dense = map(np.array, parameters)
-    return Network(vocabulary, filters[:words], dense.transpose(0, 2, 1).copy())
+    return Network(vocabulary, filters[:words], np.ascontiguousarray(gain * dense.transpose(0, 2, 1)))
 
 
 def _training_rows(lesson: Lesson) -> Array:
@@ -78,19 +83,19 @@ def _step(
     frames: Any,
     targets: Any,
     rate: float,
-    done: float,
+    gain: float,
     locality_sensitive: bool,
 ) -> tuple[Parameters, Any]:
-    gradient = jax.grad(_loss)(parameters, frames, targets, done, locality_sensitive)
+    gradient = jax.grad(_loss)(parameters, frames, targets, gain, locality_sensitive)
     (by_filter, by_dense), state = _ADAM.update(gradient, state)
     filters, dense = ((1 - rate * _DECAY) * array for array in parameters)
     return ((filters - rate * by_filter).at[PADDING].set(0), dense - rate * by_dense), state
 
 
-def _loss(parameters: Parameters, frames: Any, targets: Any, done: float, locality_sensitive: bool) -> Any:
+def _loss(parameters: Parameters, frames: Any, targets: Any, gain: float, locality_sensitive: bool) -> Any:
     """Equation 11, with equation 8 as its first regulariser. CNNH has a Euclidean distance in place of gHam."""
     filters, dense = parameters
-    hashes = jnp.tanh(jnp.tensordot(_pooled(filters, frames), dense[:-1], 1) + dense[-1])
+    hashes = jnp.tanh(gain * (jnp.tensordot(_pooled(filters, frames), dense[:-1], 1) + dense[-1]))
     flat = hashes.reshape(len(hashes), -1)
     squares = jnp.mean(flat**2, 1)
     if locality_sensitive:
@@ -99,7 +104,7 @@ def _loss(parameters: Parameters, frames: Any, targets: Any, done: float, locali
         similarity = 1 - (squares[:, None] + squares) / 2 + flat @ flat.T / flat.shape[1]
     known = ~jnp.isnan(targets)
     error = jnp.sum(known * (similarity - jnp.nan_to_num(targets)) ** 2) / jnp.maximum(known.sum(), 1)
-    return error + _BINARY * done * jnp.mean((squares - 1) ** 2) + _BALANCE * jnp.mean(flat.mean(1) ** 2)
+    return error + _BINARY * jnp.mean((squares - 1) ** 2) + _BALANCE * jnp.mean(flat.mean(1) ** 2)
 
 
 def _pooled(filters: Any, frames: Any) -> Any:
