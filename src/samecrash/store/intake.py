@@ -10,7 +10,7 @@ from samecrash.storage import catalog, queries, schema
 from samecrash.storage.ledger import Ledger
 from samecrash.storage.rows import unpack_frames
 from samecrash.store.actions import Actions
-from samecrash.store.core import MODEL, Core
+from samecrash.store.core import Core
 from samecrash.store.filing import Filer, preload
 from samecrash.store.reading import Arrival, Batch, no_trace
 from samecrash.store.streams import Past, read_batches
@@ -25,8 +25,8 @@ _TRANSACTION_SECONDS = 0.5
 def file_reports(core: Core, reports: Iterable[Report], scheduler: str | None) -> Iterator[Outcome]:
     past = None
     if scheduler:
-        with core.searching() as connection:
-            past = Past(partial(_stored_sightings, core), catalog.document(connection, MODEL))
+        with core.searching():
+            past = Past(partial(_stored_sightings, core), core.matchers.family())
     reader = core.reader
     for batch in read_batches(reader, reports, scheduler, past):
         yield from _file_batch(core, batch, reader.rules)
@@ -68,6 +68,7 @@ def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
                 if time.monotonic() > deadline:
                     break
             for ledger, variants_before in ledgers:
+                core.matchers.keep_up(ledger)
                 ledger.flush()
                 project = ledger.project.id
                 core.grown[project] = core.grown.get(project, 0) + ledger.variant_count - variants_before

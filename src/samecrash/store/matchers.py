@@ -1,6 +1,5 @@
 """Each project's matcher, kept in step with the database."""
 
-import io
 import logging
 import zlib
 from contextlib import suppress
@@ -12,6 +11,7 @@ from samecrash.errors import InputError
 from samecrash.storage.ledger import Ledger
 from samecrash.storage.rows import unpack_frames
 from samecrash.store.cache import Cache
+from samecrash.store.models import usable
 
 if TYPE_CHECKING:
     from samecrash.hashing import DeepLSH
@@ -24,14 +24,6 @@ _ROWS_AT_ONCE = 5_000
 _SLOW_CATCH_UP = 50_000
 
 log = logging.getLogger("samecrash")
-
-
-def load_family(model: bytes | None) -> "DeepLSH | None":
-    if model is None:
-        return None
-    from samecrash.hashing import DeepLSH
-
-    return DeepLSH.load(io.BytesIO(model))
 
 
 @dataclass
@@ -49,13 +41,15 @@ class Matchers:
         self._cache = cache
         self._held: dict[int, _Held] = {}
         self._weights: bytes | None = None
-        self._model: bytes | None = None
+        self.model: bytes | None = None
+        self._family: list[DeepLSH | None] = []
         self.erasures = 0
 
     def configure(self, weights: bytes | None, model: bytes | None) -> None:
-        if model != self._model:
+        if model != self.model:
             self._held.clear()
-        self._weights, self._model = weights, model
+            self._family.clear()
+        self._weights, self.model = weights, model
         for held in self._held.values():
             held.matcher.weights = self.weights()
 
@@ -68,6 +62,11 @@ class Matchers:
             except InputError as error:
                 log.warning("Ranking with the default weights: %s Run `samecrash fit`.", error)
         return Weights.default()
+
+    def family(self) -> "DeepLSH | None":
+        if not self._family:
+            self._family.append(usable(self.model))
+        return self._family[0]
 
     def current(self, ledger: Ledger) -> "Matcher":
         """The matcher with exactly the ledger's variants."""
@@ -86,6 +85,11 @@ class Matchers:
         # Put back last, so that an interruption leaves no half-updated matcher behind.
         self._held[ledger.project.id] = held
         return held.matcher
+
+    def keep_up(self, ledger: Ledger) -> None:
+        """Give a matcher in use the ledger's new variants now, which saves reading them back."""
+        if (held := self._held.get(ledger.project.id)) and len(held.matcher) < ledger.variant_count:
+            self.current(ledger)
 
     def unsaved(self) -> set[int]:
         return {
@@ -106,12 +110,12 @@ class Matchers:
         self._cache.drop(project)
 
     def _key(self) -> str:
-        return f"{self.erasures}/{zlib.crc32(self._model or b'')}"
+        return f"{self.erasures}/{zlib.crc32(self.model) if self.model and self.family() else 'exact'}"
 
     def _load(self, ledger: Ledger) -> _Held:
         from samecrash.triage.matcher import Matcher
 
-        key, weights, family = self._key(), self.weights(), load_family(self._model)
+        key, weights, family = self._key(), self.weights(), self.family()
         for folder, stamp in self._cache.find(
             ledger.project.id, key, lambda rows, stamp: _has_seen(ledger, rows, stamp)
         ):
