@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 from crashes import crash
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -106,6 +106,7 @@ def test_triage_follows_the_model(location):
     projects = map(str, itertools.count())
     with Store(location) as store:
         run_state_machine_as_test(
-            lambda: Triage(store, next(projects)), settings=settings(max_examples=25, stateful_step_count=30)
+            lambda: Triage(store, next(projects)),
+            settings=settings(max_examples=25, stateful_step_count=30, phases=[Phase.generate]),
         )
         assert store.check() == []

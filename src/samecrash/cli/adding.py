@@ -126,20 +126,13 @@ def group(
     as_json: AsJson = False,
 ) -> None:
     """Print the distinct crashes in logs or other files, most frequent first. Uses no database."""
-    from samecrash.readers import Found
-    from samecrash.readers.records import exported_report
     from samecrash.store import Grouping
 
     sources, grouping = Sources(paths, None, column, day_first), Grouping()
-    reports = (
-        (entry.place, report)
-        for entry in sources.entries()
-        if (report := entry.report if isinstance(entry, Found) else exported_report(entry.record))
-    )
-    first_at = {}
+    first_at: dict[int, str] = {}
     with progress("Grouping") as show:
         for total, (place, found) in enumerate(
-            sources.through(partial(grouping.file, scheduler=scheduler), reports), 1
+            sources.through(partial(grouping.file, scheduler=scheduler), sources.reports()), 1
         ):
             first_at.setdefault(id(found), str(place))
             if not total % 100:

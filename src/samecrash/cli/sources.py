@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,6 +10,7 @@ import typer
 
 from samecrash.cli.console import counted, warn
 from samecrash.cli.options import column_names
+from samecrash.config import Settings
 from samecrash.errors import InputError, NoTraceError
 from samecrash.model import Report
 
@@ -64,6 +65,15 @@ class Sources:
                 else:
                     yield entry
 
+    def reports(self) -> Iterator[tuple["Place", Report]]:
+        """The reports alone, those of an export too."""
+        from samecrash.readers import Found
+        from samecrash.readers.records import exported_report
+
+        for entry in self.entries():
+            if report := entry.report if isinstance(entry, Found) else exported_report(entry.record):
+                yield entry.place, report
+
     def through(
         self,
         work: Callable[[Iterator[Item]], Iterable[Result | InputError]],
@@ -85,6 +95,20 @@ class Sources:
                 self._complain(f"{place}: {outcome}")
             else:
                 yield place, outcome
+
+    def frame_lists(self) -> Iterator[Sequence[str]]:
+        """Each report's frames for a hash family to learn from: as given, or normalised from its text."""
+        from samecrash.normalize import normalize
+
+        settings = Settings.load()
+
+        def frames_of(report: Report) -> Sequence[str] | InputError:
+            try:
+                return report.frames or normalize(report, settings).frames or NoTraceError()
+            except InputError as error:
+                return error
+
+        return (frames for _, frames in self.through(lambda reports: map(frames_of, reports), self.reports()))
 
     def finish(self, found_any: bool) -> None:
         """Say what was left out, and fail if any of it was bad."""

@@ -104,14 +104,19 @@ def check(db: Db = DEFAULT_DB, as_json: AsJson = False) -> None:
     """Verify that a store is whole and that its counts add up."""
     with open_store(db) as store:
         faults = store.check()
+        recall = [] if faults else store.check_recall()
         reports, buckets = (None, None) if faults else (store.count_reports(), store.count_buckets())
     if as_json:
-        say_json({"ok": not faults, "faults": faults, "reports": reports, "buckets": buckets})
+        say_json(
+            {"ok": not faults, "faults": faults, "reports": reports, "buckets": buckets, "recall": recall}
+        )
     else:
         say(
             "\n".join(faults)
             or f"The store is sound: {counted(reports or 0, 'report')} in {counted(buckets or 0, 'bucket')}."
         )
+        for line in recall:
+            say(line)
     if faults:
         raise typer.Exit(1)
 

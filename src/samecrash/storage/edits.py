@@ -19,32 +19,32 @@ def _change(connection: sa.Connection, statement: Any, keys: Collection[Any], pr
         pass
 
 
-def _moved_to(target: int, by: Decider | None) -> sa.Update:
-    step = "/" + sa.cast(reports.c.bucket, sa.Text) + ":" + reports.c.decided_by
+def _moved_to(target: int, how: str, by: Decider | None = None) -> sa.Update:
+    step = "/" + sa.cast(reports.c.bucket, sa.Text) + f":{how}:" + reports.c.decided_by
     return reports.update().values(
         bucket=target, trail=reports.c.trail + step, decided_by=by or reports.c.decided_by
     )
 
 
 def move_all(connection: sa.Connection, source: int, target: int) -> None:
-    connection.execute(_moved_to(target, None).where(reports.c.bucket == source))
+    connection.execute(_moved_to(target, "merged").where(reports.c.bucket == source))
 
 
 def move(connection: sa.Connection, sequence_numbers: Collection[int], target: int, by: Decider) -> None:
-    _change(connection, _moved_to(target, by).where(reports.c.seq.in_(KEYS)), sequence_numbers)
+    _change(connection, _moved_to(target, "split", by).where(reports.c.seq.in_(KEYS)), sequence_numbers)
 
 
-def move_back(connection: sa.Connection, holder: int, origin: int) -> None:
-    """Return the reports whose last move was from `origin`."""
+def move_back(connection: sa.Connection, holder: int, origin: int, how: str) -> None:
+    """Return the reports whose last move was to be "merged" or "split" from `origin`."""
     for decider in get_args(Decider):
-        step = f"/{origin}:{decider}"
+        step = f"/{origin}:{how}:{decider}"
         earlier = sa.func.substr(reports.c.trail, 1, sa.func.length(reports.c.trail) - len(step))
         came = reports.update().where(reports.c.bucket == holder, reports.c.trail.endswith(step))
         connection.execute(came.values(bucket=origin, trail=earlier, decided_by=decider))
 
 
 def move_followers(connection: sa.Connection, holder: int, origin: int, after: int) -> None:
-    """Send `origin` the repeats of its crashes that reached `holder` only past the sequence number `after`."""
+    """Send `origin` the repeats of its crashes that first reached `holder` past the sequence number."""
     held = reports.c.bucket == holder
     theirs = set(
         connection.scalars(sa.select(reports.c.variant).where(reports.c.bucket == origin).distinct())
@@ -102,11 +102,11 @@ def recount(ledger: Ledger, ids: Collection[int], profile_of: Callable[[str], by
     days: Counter[tuple[int, int, str]] = Counter()
     for id in ids:
         bucket = ledger.bucket(id)
-        seen = []
+        seen: list[float] = []
         bucket.unresolved = 0
         columns = (reports.c[name] for name in ("id", "variant", "created", "release", "resolved"))
         anchor = reports.c.opened | (reports.c.decided_by != "samecrash")
-        query = (
+        query: Any = (
             sa.select(*columns, anchor)
             .where(reports.c.bucket == id)
             .order_by(reports.c.body.is_(None), reports.c.seq)

@@ -14,8 +14,8 @@ from samecrash.storage import schema
 from samecrash.storage.rows import DAY, BucketRow, Placement, random_number
 from samecrash.storage.schema import buckets, labels, placements, reports, variants
 from samecrash.storage.sql import KEYS, PROJECT, Row, insert, lookup, stream, upsert
+from samecrash.triage.history import MAX_ANCHORS
 
-_ANCHORS_READ = 8
 _LAST_BUCKET = "last_bucket"
 
 _SET_LAST_BUCKET = schema.state.update()
@@ -52,7 +52,7 @@ _ANCHORS = (
     sa.select(placements.c.variant)
     .where(placements.c.bucket == sa.bindparam("of_bucket"), placements.c.anchor == sa.true())
     .order_by(placements.c.variant)
-    .limit(_ANCHORS_READ)
+    .limit(MAX_ANCHORS)
 )
 
 
@@ -145,7 +145,7 @@ class Ledger:
 
     def anchors(self, bucket: int) -> list[Placement]:
         stored = self.connection.scalars(_ANCHORS, {"of_bucket": bucket})
-        rows = sorted({*stored, *self._new_anchors.get(bucket, ())})[:_ANCHORS_READ]
+        rows = sorted({*stored, *self._new_anchors.get(bucket, ())})[:MAX_ANCHORS]
         self.load_placements(rows)
         return [placed for row in rows for placed in self._placements[row] if placed.bucket == bucket]
 
@@ -169,9 +169,10 @@ class Ledger:
             return self.newest_stamp if row < self.variant_count else None
         if row >= written:
             return int(self._new_variants[row - written]["stamp"])
-        return self.connection.scalar(
-            sa.select(variants.c.stamp).where(variants.c.project == self.project.id, variants.c.row == row)
+        query = sa.select(variants.c.stamp).where(
+            variants.c.project == self.project.id, variants.c.row == row
         )
+        return int(self.connection.execute(query).scalar_one())
 
     def variants_from(self, row: int) -> Iterator[tuple[bytes, bytes]]:
         """The packed frames and the profile of each variant from `row` on."""
@@ -179,7 +180,9 @@ class Ledger:
         if row < written:
             query = sa.select(variants.c.row, variants.c.frames, variants.c.profile)
             mine = query.where(variants.c.project == self.project.id)
-            yield from (found[1:] for found in stream(self.connection, mine, variants.c.row, row - 1))
+            yield from (
+                (it.frames, it.profile) for it in stream(self.connection, mine, variants.c.row, row - 1)
+            )
         for variant in self._new_variants[max(row - written, 0) :]:
             yield variant["frames"], variant["profile"]
 

@@ -226,11 +226,9 @@ def list_suggestions(
     ]
 
 
-def newest_frames(connection: sa.Connection, project: Project | None, limit: int) -> list[bytes]:
+def newest_frames(connection: sa.Connection, limit: int) -> list[bytes]:
     """The packed frames of the newest variants, oldest first."""
     query = sa.select(variants.c.frames).where(variants.c.fingerprint.is_not(None))
-    if project:
-        query = query.where(variants.c.project == project.id)
     return list(connection.scalars(query.order_by(variants.c.row.desc()).limit(limit)))[::-1]
 
 

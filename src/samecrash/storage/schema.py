@@ -114,7 +114,7 @@ reports = sa.Table(
     _required("variant", Number),
     _required("decided_by", Text),
     _required("opened", sa.Boolean),
-    _required("trail", Text),  # "/bucket:decider" for each place it was moved from
+    _required("trail", Text),  # "/bucket:how:decider" for each place it was moved from
     _required("created", sa.Double),
     sa.Column("title", Text),
     sa.Column("component", Text),

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-Row = sa.Row[Any]
+Row = sa.Row[*tuple[Any, ...]]
 Values = Mapping[str, Any]
 
 # SQLite takes 32,766 parameters and PostgreSQL 65,535.
@@ -21,7 +21,7 @@ _RULES: dict[str, Callable[[Any, Any], Any]] = {
     "greatest": lambda old, new: sa.case((new > old, new), else_=old),
 }
 
-KEYS = sa.bindparam("keys", expanding=True)
+KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
 PROJECT = sa.bindparam("in_project", type_=sa.BigInteger)
 
 

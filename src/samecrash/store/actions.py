@@ -154,7 +154,7 @@ class Actions:
             if id is not None and (holder := self.ledger.successor(id).id) != id:
                 raise InputError(f"Bucket {id} has been merged into {holder} since. Undo that first.")
         if event.kind == "merged" and event.other:
-            edits.move_back(self._connection, event.bucket, event.other)
+            edits.move_back(self._connection, event.bucket, event.other, event.kind)
             if last := self.ledger.report(event.detail["last"]):
                 edits.move_followers(self._connection, event.bucket, event.other, last["seq"])
             self._recount(event.bucket, event.other)
@@ -168,7 +168,7 @@ class Actions:
             for ticket in event.detail["tickets"]:
                 self._set_ticket(self.ledger.bucket(event.bucket), ticket, False)
         elif event.kind == "split" and event.other:
-            edits.move_back(self._connection, event.other, event.bucket)
+            edits.move_back(self._connection, event.other, event.bucket, event.kind)
             edits.move_all(self._connection, event.other, event.bucket)
             self._recount(event.bucket, event.other)
             self.absorb(self.ledger.bucket(event.other), self.ledger.bucket(event.bucket))

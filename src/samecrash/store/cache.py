@@ -20,6 +20,10 @@ _ABANDONED_SECONDS = 3_600
 log = logging.getLogger("samecrash")
 
 
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "samecrash"
+
+
 class Cache:
     """A folder for each project, named `PROJECT-ROWS-STAMP-KEY`."""
 
@@ -27,8 +31,7 @@ class Cache:
         if database.path:
             self._folder = database.path.with_name(f"{database.path.name}.cache")
         else:
-            home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-            self._folder = home / "samecrash" / _digest(str(database.name))
+            self._folder = user_folder() / _digest(str(database.name))
 
     def find(
         self, project: int, key: str, is_current: Callable[[int, int], bool]

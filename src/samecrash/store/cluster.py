@@ -17,8 +17,8 @@ from distributed import Client, KilledWorker
 
 from samecrash.config import Settings
 from samecrash.errors import InputError, SamecrashError
+from samecrash.hashing import DeepLSH
 from samecrash.model import Report
-from samecrash.store.matchers import load_family
 from samecrash.store.reading import Arrival, Batch, Reader
 from samecrash.store.streams import Past
 from samecrash.triage.matcher import Matcher
@@ -45,7 +45,7 @@ def read_batch(settings: Settings, rules: bytes, reports: Sequence[Report]) -> B
 
 
 def find_neighbours(
-    job: str, project: str, model: bytes | None, runs: Sequence[Sequence[Sighting]], wanted: Sequence[bool]
+    job: str, project: str, family: DeepLSH | None, runs: Sequence[Sequence[Sighting]], wanted: Sequence[bool]
 ) -> list[list[int] | None]:
     """The neighbours of the wanted sightings of the last run, each among all the sightings before it."""
     *earlier, last = runs
@@ -54,7 +54,7 @@ def find_neighbours(
             del _copies[key]
         matcher = _copies.pop((job, project), None)
         if matcher is None or len(matcher) > sum(map(len, earlier)):
-            matcher = Matcher(family=load_family(model))
+            matcher = Matcher(family=family)
         start = 0
         for run in earlier:
             if start >= len(matcher):
@@ -134,9 +134,9 @@ class Backfill:
             self._append(rows, [arrival.sighting for arrival in arrivals])
             wanted = [not (self._past and arrival.label) for arrival in arrivals]
             if any(wanted):
-                model = self._past.model if self._past else None
+                family = self._past.family if self._past else None
                 future = self._submit(
-                    find_neighbours, self._job, project, model, list(rows.runs), _Whole(wanted)
+                    find_neighbours, self._job, project, family, list(rows.runs), _Whole(wanted)
                 )
                 searches.append((first_row, arrivals, future))
         return batch, searches

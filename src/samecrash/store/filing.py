@@ -99,7 +99,10 @@ class Filer:
         if group:
             chosen = self._groups.bucket_of(group)
         elif (chosen := recognise(arrival.crash.fingerprint, arrival.crash.keyed, self._history)) is None:
-            chosen, score, suggestions = self._matcher(self._ledger).decide(arrival.sighting, self._history)
+            neighbours = arrival.neighbours_among(self._ledger.variant_count)
+            chosen, score, suggestions = self._matcher(self._ledger).decide(
+                arrival.sighting, self._history, neighbours
+            )
         if chosen is None:
             bucket = self._ledger.open_bucket(*headline(arrival), arrival.created)
             self._ledger.record("opened", bucket.id, by, detail={"report": arrival.id})
@@ -126,7 +129,7 @@ class Filer:
 
     def _update(self, stored: dict[str, Any], arrival: Arrival) -> Filed:
         """A known report again, as in a later export: only its ticket and status can change."""
-        changes = {}
+        changes: dict[str, Any] = {}
         resolution = _resolution(arrival)
         if resolution["resolved"] != stored["resolved"] and (
             resolution["resolved"] is not None or arrival.label

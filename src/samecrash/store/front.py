@@ -1,24 +1,25 @@
 """Adding, finding and triaging crashes."""
 
 import os
+import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from samecrash.config import Settings
 from samecrash.errors import InputError, NotFoundError, NoTraceError
 from samecrash.model import DEFAULT_PROJECT, Bucket, Event, Filed, Match, Project, Report, Status
 from samecrash.storage import catalog, check, edits, queries
 from samecrash.storage.ledger import Ledger
-from samecrash.storage.rows import DAY
+from samecrash.storage.rows import DAY, unpack_frames
 from samecrash.storage.schema import storable
-from samecrash.store import status
+from samecrash.store import models, recall, status
 from samecrash.store.actions import UNDOABLE, Actions
 from samecrash.store.browsing import Browsing
-from samecrash.store.core import WEIGHTS, Core
+from samecrash.store.core import MODEL, WEIGHTS, Core
 from samecrash.store.export import Line, export_lines
 from samecrash.store.history import LedgerHistory
 from samecrash.store.intake import Outcome, file_reports
@@ -26,9 +27,12 @@ from samecrash.store.reading import checked_name, no_trace, ticket_name
 from samecrash.store.restore import Restorer
 
 if TYPE_CHECKING:
+    from samecrash.hashing import HashFamily
+    from samecrash.measures import MeasureLike
     from samecrash.triage.learning import Fit
 
 _EXPIRED_AT_ONCE = 20_000
+_TRAINED_ON = 100_000
 
 
 class Store(Browsing):
@@ -57,7 +61,7 @@ class Store(Browsing):
 
     def close(self) -> None:
         try:
-            self._core.save_caches()
+            self.save_caches()
         finally:
             self._core.database.close()
 
@@ -214,6 +218,34 @@ class Store(Browsing):
                 catalog.put_document(connection, WEIGHTS, result.weights.to_json().encode())
         return result
 
+    def train(self, measure: "MeasureLike" = "fast", **options: Any) -> "HashFamily":
+        """Learn a DeepLSH on the newest distinct traces, and find candidates through it from now on.
+
+        The options are those of `Index(method="deeplsh")`, such as `encoder`, `k`, `threshold` and `recall`.
+        """
+        from samecrash.search import lsh
+
+        with self._core.searching() as connection:
+            packed = queries.newest_frames(connection, _TRAINED_ON)
+        known = dict.fromkeys(tuple(map(sys.intern, unpack_frames(frames))) for frames in packed)
+        family = lsh.train(filter(None, known), measure, **options)
+        models.remember(family, model := models.pack(family))
+        with self._core.writing() as connection:
+            catalog.put_document(connection, MODEL, model)
+        self._core.grown |= {project.id: len(known) for project in self.projects()}
+        return family
+
+    def forget_model(self) -> None:
+        """Go back to exact search."""
+        with self._core.writing() as connection:
+            catalog.put_document(connection, MODEL, None)
+
+    def check_recall(self) -> list[str]:
+        """The hash model's recall on each project's newest traces, a sentence each. None without a model."""
+        with self._core.database.read() as connection:
+            projects = catalog.all_projects(connection) if catalog.document(connection, MODEL) else []
+        return list(filter(None, (recall.recheck(self._core, it, only_if_grown=False) for it in projects)))
+
     def export(self, project: str | None = None) -> Iterator[Line]:
         """Everything, as lines for JSON Lines, from one snapshot."""
         with self._core.database.read() as connection:
@@ -251,7 +283,10 @@ class Store(Browsing):
             self.similar(Report(frames=["warm.Up.first", "warm.Up.second"], project=project.name))
 
     def save_caches(self) -> None:
-        """What `close` does for the next start's speed, for a process that runs long."""
+        """Save the search cache, and recheck a hash model that the store has outgrown. `close` does too."""
+        if self._core.grown and self._core.matchers.model:
+            for project in self.projects():
+                recall.recheck(self._core, project, only_if_grown=True)
         self._core.save_caches()
 
     def advance_cursor(self, name: str, position: int) -> None:

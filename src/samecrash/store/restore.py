@@ -20,7 +20,7 @@ from samecrash.store.core import MODEL, WEIGHTS, Core
 from samecrash.store.export import FORMAT, KIND, Line
 from samecrash.store.filing import enter
 from samecrash.store.intake import Outcome
-from samecrash.store.matchers import load_family
+from samecrash.store.models import unpack
 from samecrash.store.reading import checked_name, ticket_name
 
 _BATCH = 1_000
@@ -79,7 +79,8 @@ class Restorer:
                 raise StoreError("This export was written by a newer samecrash. Upgrade to read it.")
             return None
         if kind == "learned":
-            return _learned(connection, line)
+            _learned(connection, line)
+            return None
         name = checked_name("project", _field(line, "project", str))
         if kind == "project":
             catalog.ensure_project(connection, name, _field(line, "number", int), _field(line, "key", str))
@@ -129,11 +130,9 @@ class Restorer:
         if stored := ledger.report(arrival.id):
             return Filed(stored["bucket"], arrival.id, False, 1.0, already_stored=True)
         by = _field(line, "decided_by", get_args(Decider))
-        steps = re.findall(
-            r"/(\d{1,18}):(import|person|samecrash)", _field(line, "trail", str, optional=True) or ""
-        )
+        steps = re.findall(r"/(\d{1,18}):([a-z]+:[a-z]+)", _field(line, "trail", str, optional=True) or "")
         trail = "".join(
-            f"/{self._numbers.get((ledger.project.name, int(old)), 0)}:{who}" for old, who in steps
+            f"/{self._numbers.get((ledger.project.name, int(old)), 0)}:{how}" for old, how in steps
         )
         bucket = ledger.successor(self._number(ledger, line, "bucket"))
         is_new = not bucket.count
@@ -188,7 +187,7 @@ def _learned(connection: sa.Connection, line: Line) -> None:
         try:
             value = base64.b64decode(_field(line, "base64", str), validate=True)
             if name == MODEL:
-                load_family(value)
+                unpack(value)
             else:
                 json.loads(value.decode())
         except ValueError as error:

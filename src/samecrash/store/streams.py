@@ -1,12 +1,15 @@
 """A stream of reports as batches that have been read, here or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from samecrash.errors import InputError, require_extra
 from samecrash.model import Report
 from samecrash.store.reading import Batch, Reader
 from samecrash.triage.profile import Sighting
+
+if TYPE_CHECKING:
+    from samecrash.hashing import DeepLSH
 
 _BATCH_REPORTS = 2_000
 _BATCH_SIZE = 16_000_000
@@ -16,7 +19,7 @@ class Past(NamedTuple):
     """What a cluster needs to search as the store would."""
 
     sightings: Callable[[str], Iterable[Sighting]]
-    model: bytes | None
+    family: "DeepLSH | None"
 
 
 def read_batches(

@@ -19,7 +19,7 @@ from samecrash.triage.scoring import Model
 from samecrash.triage.weights import Weights
 
 if TYPE_CHECKING:
-    from samecrash.hashing import DeepLSH
+    from samecrash.hashing import DeepLSH, Guarantee
 
 BY_FRAMES = 40
 BY_WORDS = 10
@@ -119,6 +119,10 @@ class Matcher:
             )
             for at, score in zip(*self._model.rank(comparison, k), strict=True)
         ]
+
+    def check_recall(self) -> "Guarantee | None":
+        """None where the search is exact."""
+        return self._frames.check_recall()
 
     def save(self, folder: Path) -> None:
         self._frames.save(folder / "frames")
