@@ -8,6 +8,7 @@ import gzip
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,10 @@ from pathlib import Path
 ECLIPSE = Path(__file__).parents[2] / "shared/data/eclipse.jsonl.gz"
 DISTINCT_TRACES = 200
 LINES_PER_TRACE_LINE = 99
+PLAIN = "Text"
+SHORT = "Text, traces cut to 10 lines"
+AS_JSON = "JSON Lines"
+WITH_CALLERS = "Text, `File.java:42` on every line"
 MESSAGES = (
     "INFO  [http-nio-8080-exec-{small}] c.a.shop.web.AccessLog - GET /api/orders/{big} 200 in {small} ms",
     "DEBUG [pool-2-thread-{small}] c.a.shop.cache.Prices - refreshed {big} entries (hit rate 0.{small})",
@@ -38,20 +43,22 @@ def real_traces() -> list[str]:
     return random.Random(0).sample(single, DISTINCT_TRACES)
 
 
-def stretches(traces: list[str], as_json: bool) -> Iterator[str]:
+def stretches(traces: list[str], style: str) -> Iterator[str]:
     """Endless ordinary lines, each run of them followed by one trace."""
     rng = random.Random(1)
     messages = [
         rng.choice(MESSAGES).format(small=rng.randrange(1, 99), big=rng.randrange(10**7))
         for _ in range(50_000)
     ]
-    if as_json:
+    if style == WITH_CALLERS:
+        messages = [re.sub(r"(\w+) - ", r"\1 (\1.java:42) - ", message, count=1) for message in messages]
+    if style == AS_JSON:
         messages = [json.dumps(message) for message in messages]
     for second in count():
         stamp = f"{datetime(2024, 3, 1) + timedelta(seconds=second):%Y-%m-%d %H:%M:%S}.{second % 1000:03}"
         [trace] = rng.choices(traces, [1 / rank for rank in range(1, len(traces) + 1)])
         ordinary = rng.choices(messages, k=LINES_PER_TRACE_LINE * (trace.count("\n") + 1) - 1)
-        if as_json:
+        if style == AS_JSON:
             start = f'{{"@timestamp": "{stamp}", "message": '
             lines = [f"{start}{message}}}" for message in ordinary]
             lines.append(f'{start}"request failed", "stack_trace": {json.dumps(trace)}}}')
@@ -61,10 +68,10 @@ def stretches(traces: list[str], as_json: bool) -> Iterator[str]:
         yield "\n".join(lines) + "\n"
 
 
-def write_log(path: Path, size: int, traces: list[str], as_json: bool) -> int:
+def write_log(path: Path, size: int, traces: list[str], style: str) -> int:
     """Return the number of traces written."""
     with path.open("wb") as file:
-        for written, stretch in enumerate(stretches(traces, as_json), 1):
+        for written, stretch in enumerate(stretches(traces, style), 1):
             file.write(stretch.encode())
             if file.tell() >= size:
                 return written
@@ -94,14 +101,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "app.log"
         # The first run of an install compiles the kernels.
-        write_log(path, size // 100, traces, as_json=False)
+        write_log(path, size // 100, traces, PLAIN)
         run_group(path)
-        for name, part, as_json in (("Text", 10, False), ("Text", 1, False), ("JSON Lines", 1, True)):
-            written = write_log(path, size // part, traces, as_json)
+        for style, part, source in (
+            (PLAIN, 10, traces),
+            (PLAIN, 1, traces),
+            (SHORT, 1, ["\n".join(trace.split("\n")[:10]) for trace in traces]),
+            (AS_JSON, 1, traces),
+            (WITH_CALLERS, 1, traces),
+        ):
+            written = write_log(path, size // part, source, style)
             megabytes = path.stat().st_size / 1e6
             seconds, memory, counted = run_group(path)
             print(
-                f"| {name} | {megabytes:,.0f} | {written:,} | {counted:,} | {seconds:.1f} "
+                f"| {style} | {megabytes:,.0f} | {written:,} | {counted:,} | {seconds:.1f} "
                 f"| {megabytes / seconds:.0f} | {memory:.0f} |"
             )
 

@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """A report. It always has an id, but its text may hold no trace."""
+    """A report. Its text may hold no trace."""
 
     place: Place
     report: Report
@@ -61,3 +61,4 @@ class Options:
     """Report field to column name, for columns that go by no usual name."""
     day_first: bool | None = None
     """How to read 01/02/2024 in a file whose other dates do not settle it."""
+    derives_ids: bool = True

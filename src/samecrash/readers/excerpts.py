@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from samecrash.config import LIMITS, MEGABYTE
+from samecrash.config import MEGABYTE
 from samecrash.errors import LimitError
 from samecrash.model import Trace
 from samecrash.parsing import locate
 from samecrash.readers.entry import Place, Problem
-from samecrash.readers.hints import hint_offsets
+from samecrash.readers.hints import LINE_COST, RECORD_COST, Sieve, Window, is_record, reach_back, window
 from samecrash.readers.identity import Trail
 from samecrash.readers.json_logs import Logged, logged_in
-from samecrash.readers.source import Source, too_long
+from samecrash.readers.source import Source
 
 _BLOCK = MEGABYTE
-_MARGIN = 50
-"""How many lines of a trace may lie before its first hint, between two, or after its last."""
+_LINES_BETWEEN_THREADS = 50
 
 
 class Line(NamedTuple):
@@ -44,12 +43,29 @@ class _Span:
     stop: int
 
 
+class _Part(NamedTuple):
+    """A parsed window."""
+
+    window: Window
+    raw: list[bytes]
+    offsets: list[int]
+    lines: list[Line]
+    spans: list[_Span]
+    refusal: str | None = None
+
+    def has_prefixed_trace(self) -> bool:
+        """Whether each line of a trace is a record, so that records do not mark where it ends."""
+        ends = [span.stop - 1 for span in self.spans]
+        return any(is_record(self.raw[end]) and "\n" not in self.lines[end].text for end in ends)
+
+
 class Excerpts:
     """Iterates once. While an excerpt is being handled, `trail` covers the text before it."""
 
     def __init__(self, source: Source) -> None:
         self.trail = Trail()
         self._source = source
+        self._sieve = Sieve()
         self._data = b""
         self._passed = 0
         self._line = 1
@@ -73,35 +89,44 @@ class Excerpts:
     def _scan(self, is_last: bool) -> Iterator[Excerpt | Problem]:
         """Yield what cannot change as more is read, and pass all text that no later trace needs."""
         data = self._data
-        settled = len(data) if is_last else _lines_back(data, len(data))
-        for start, stop in _windows(data):
-            raw = data[start:stop].split(b"\n")
-            offsets = list(accumulate((len(line) + 1 for line in raw), initial=start))
-            lines = _lines(data[start:stop].decode(), is_last and stop == len(data))
-            try:
-                spans = _spans(lines)
-            except LimitError as error:
-                self._pass(start)
-                yield Problem(self._place(), str(error))
-                self._pass(stop)
-                continue
+        settled = len(data) if is_last else reach_back(data, len(data))
+        hints, at = self._sieve.hinted_lines(data), 0
+        while at < len(hints):
+            part = self._parsed(window(data, hints, at, RECORD_COST), is_last)
+            if part.has_prefixed_trace():
+                part = self._parsed(window(data, hints, at, LINE_COST), is_last)
+            at = part.window.next_hint
+            if part.refusal:
+                self._pass(hints[bisect_left(hints, part.offsets[0])])
+                yield Problem(self._place(), part.refusal)
+                self._pass(part.window.stop)
             previous = 0
-            for span in spans:
-                begin, end = offsets[span.start], min(offsets[span.stop], stop)
-                if end - begin > LIMITS.report_size:
-                    self._pass(begin)
-                    yield Problem(self._place(), str(too_long()))
-                elif end > settled:
-                    self._pass(_lines_back(data, min(begin, settled)))
+            for span in part.spans:
+                self._sieve.learn_harmless(part.raw[previous : span.start])
+                begin, end = part.offsets[span.start], min(part.offsets[span.stop], len(data))
+                if end > settled:
+                    self._pass(reach_back(data, min(begin, settled)))
                     return
-                else:
-                    self._pass(begin)
-                    before = lines[max(previous, span.start - _MARGIN) : span.start]
-                    ends_file = is_last and span is spans[-1] and data.count(b"\n", end) < 2
-                    yield Excerpt(self._place(), span.trace, lines[span.start : span.stop], before, ends_file)
+                self._pass(begin)
+                lines, before = part.lines[span.start : span.stop], part.lines[previous : span.start]
+                ends_file = is_last and span is part.spans[-1] and data.count(b"\n", end) < 3
+                yield Excerpt(self._place(), span.trace, lines, before, ends_file)
                 self._pass(end)
                 previous = span.stop
-        self._pass(_lines_back(data, settled))
+            if not part.refusal:
+                self._sieve.learn_harmless(part.raw[previous : bisect_left(part.offsets, settled)])
+        self._pass(reach_back(data, settled))
+
+    def _parsed(self, where: Window, is_last: bool) -> _Part:
+        start = max(where.start, self._passed)
+        content = self._data[start : where.stop]
+        raw = content.split(b"\n")
+        offsets = list(accumulate((len(line) + 1 for line in raw), initial=start))
+        lines = _lines(content.decode(), is_last and where.stop == len(self._data))
+        try:
+            return _Part(where, raw, offsets, lines, _spans(lines))
+        except LimitError as error:
+            return _Part(where, raw, offsets, lines, [], str(error))
 
     def _pass(self, offset: int) -> None:
         if offset > self._passed:
@@ -148,37 +173,7 @@ def _spans(lines: list[Line]) -> list[_Span]:
 
 
 def _are_one_dump(first: _Span, second: _Span) -> bool:
-    return second.start - first.stop < _MARGIN and all(
+    return second.start - first.stop < _LINES_BETWEEN_THREADS and all(
         span.trace.thread and not span.trace.exceptions[0].type and not span.trace.exceptions[0].message
         for span in (first, second)
     )
-
-
-def _windows(data: bytes) -> Iterator[tuple[int, int]]:
-    """The stretches of whole lines within the margin of a hint."""
-    hints = hint_offsets(data)
-    at = 0
-    while at < len(hints):
-        start, stop = _lines_back(data, hints[at]), 0
-        while at < len(hints) and (not stop or hints[at] < stop or _lines_back(data, hints[at]) < stop):
-            at = max(at + 1, bisect_left(hints, stop))
-            stop = _lines_on(data, hints[at - 1])
-        yield start, stop
-
-
-def _lines_back(data: bytes, offset: int) -> int:
-    """The start of the line a margin above `offset`. Very long lines make the margin fewer."""
-    farthest = offset - _BLOCK
-    for _ in range(_MARGIN + 1):
-        offset = data.rfind(b"\n", 0, offset)
-        if offset < 0 or offset < farthest:
-            break
-    return offset + 1
-
-
-def _lines_on(data: bytes, offset: int) -> int:
-    for _ in range(_MARGIN + 1):
-        offset = data.find(b"\n", offset) + 1
-        if not offset:
-            return len(data)
-    return offset

@@ -1,9 +1,7 @@
 """Paths to entries, through the first format that recognises each file."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -60,7 +58,10 @@ def read(
 
 
 def read_one(path: str | Path) -> Report:
-    """A text file as one report with all its traces, or the only report of a file in another format."""
+    """A text file as one report with all its traces, or the only report of a file in another format.
+
+    It has an id only if its record brings one.
+    """
     name = name_of(path)
     try:
         with opened(path) as source:
@@ -71,15 +72,13 @@ def read_one(path: str | Path) -> Report:
 
 
 def read_bytes(data: bytes) -> Report:
-    """Like `read_one`, for a request's body. The report has an id only if its record brought one."""
+    """Like `read_one`, for a request's body."""
     source = source_of(data, "The body")
-    report = _only(_first_two(source), source.name)
-    is_derived = report.id and re.fullmatch("[0-9a-f]{24}", report.id) and report.id.encode() not in data
-    return replace(report, id=None) if is_derived else report
+    return _only(_first_two(source), source.name)
 
 
 def _first_two(source: Source) -> list[Entry]:
-    options = Options()
+    options = Options(derives_ids=False)
     if (kind := _format(source, options)) is text:
         return [Found(Place(source.name), Report(unwrapped(source.whole())))]
     return list(islice((e for e in kind.entries(source, options) if not isinstance(e, Blank)), 2))

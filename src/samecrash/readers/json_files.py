@@ -46,7 +46,8 @@ def recognises(source: Source, options: Options) -> bool:
                     return True
                 shape = _shape(record, options)
                 if shape is None and source.suffix not in _SUFFIXES:
-                    return "samecrash" in record or has_body(layout_of(record, options.columns))
+                    has_trace = any(json_logs.trace_texts(record))
+                    return has_trace or "samecrash" in record or has_body(layout_of(record, options.columns))
                 return shape is not json_logs
     return source.suffix in _SUFFIXES or (not source.is_small and "\n" not in source.head)
 
@@ -115,7 +116,8 @@ def _record(place: Place, record: Any, trail: Trail, options: Options) -> Pendin
     if converted is None:
         return Blank(place)
     if isinstance(converted, Report):
-        return Found(place, replace(converted, id=converted.id or derived_id))
+        keeps_id = converted.id or not options.derives_ids
+        return Found(place, converted if keeps_id else replace(converted, id=derived_id))
     return Pending(place, converted, derived_id)
 
 
@@ -125,10 +127,14 @@ def _row(record: dict[str, Any], options: Options) -> Row:
         if name not in cells and (value := _at_path(record, name)) is not None:
             cells[name] = value
     layout = layout_of(cells, options.columns)
-    if not has_body(layout) and not is_tracker(layout):
-        check_present(options.columns, list(cells))
+    row = row_of(layout, list(cells.values()))
+    if has_body(row):
+        return row
+    check_present(options.columns, list(cells))
+    texts = list(json_logs.trace_texts(record))
+    if not texts and not is_tracker(row):
         raise InputError("This record has no text or frames. Name their key with --column text=NAME.")
-    return row_of(layout, list(cells.values()))
+    return {**row, "text": texts}
 
 
 def _at_path(value: object, path: str) -> object:

@@ -43,7 +43,7 @@ def matches(record: dict[str, Any]) -> bool:
         return False
     if has_body(fields):
         return bool(names & {"message", "log"})
-    return bool(names.intersection(_TIMES)) or any(_trace_texts(record))
+    return bool(names.intersection(_TIMES)) or any(trace_texts(record))
 
 
 def convert(record: dict[str, Any]) -> Row | None:
@@ -64,14 +64,15 @@ def logged_in(line: str) -> Logged | None:
 def _logged(record: dict[str, Any]) -> Logged:
     values = _by_plain_name(record)
     message = _first_text(values, _MESSAGES) or ""
-    texts = dict.fromkeys(text.removesuffix("\n") for text in (message, *_trace_texts(record)))
+    texts = dict.fromkeys(text.removesuffix("\n") for text in (message, *trace_texts(record)))
     time = next((values[name] for name in _TIMES if isinstance(values.get(name), str | int | float)), None)
     return Logged(
         "\n".join(texts).replace("\r\n", "\n").removesuffix("\r"), time, _first_text(values, _LEVELS)
     )
 
 
-def _trace_texts(record: dict[str, Any]) -> Iterator[str]:
+def trace_texts(record: dict[str, Any]) -> Iterator[str]:
+    """The values at any depth that may hold a trace."""
     for key, value in record.items():
         lines = items(value)
         text = "\n".join(lines) if lines and all(isinstance(line, str) for line in lines) else string(value)
@@ -79,7 +80,7 @@ def _trace_texts(record: dict[str, Any]) -> Iterator[str]:
             yield text if plain(key) in _MESSAGES else _with_header(text, record)
         for inner in lines or [value]:
             if isinstance(inner, dict):
-                yield from _trace_texts(inner)
+                yield from trace_texts(inner)
 
 
 def _with_header(stack: str, beside: dict[str, Any]) -> str:

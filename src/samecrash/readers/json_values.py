@@ -83,12 +83,12 @@ def _decode(text: str, at: int) -> tuple[Any, int]:
     if end - at > LIMITS.report_size:
         raise too_long()
     if text.count("{", at, end) + text.count("[", at, end) > LIMITS.nesting:
-        level = [value]
-        for _ in range(LIMITS.nesting):
+        level, depth = [value], 0
+        while level:
+            if (depth := depth + 1) > LIMITS.nesting:
+                raise too_deep()
             inside = (item.values() if isinstance(item, dict) else items(item) for item in level)
             level = [item for values in inside for item in values if isinstance(item, dict | list)]
-        if level:
-            raise too_deep()
     return value, end
 
 

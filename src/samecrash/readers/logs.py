@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from samecrash.model import Report
@@ -35,7 +36,7 @@ def occurrences(source: Source, options: Options) -> Iterator[Found | Problem]:
             continue
         heading: list[Line] = []
         try:
-            for back, line in enumerate([excerpt.lines[0], *reversed(excerpt.before)]):
+            for back, line in enumerate(chain(excerpt.lines[:1], reversed(excerpt.before))):
                 if found := _time_of(line, clock):
                     time, heading = found, excerpt.before[-back:] if 0 < back <= _HEADING_LINES else []
                     break

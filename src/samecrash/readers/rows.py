@@ -52,7 +52,8 @@ def finished(records: Iterable[Pending | Entry], options: Options) -> Iterator[E
             yield record
             continue
         try:
-            yield Found(record.place, _report(record.row, dates, record.derived_id))
+            derived_id = record.derived_id if options.derives_ids else None
+            yield Found(record.place, _report(record.row, dates, derived_id))
         except AmbiguousDateError as error:
             ahead = [record, *islice(queue, _ROWS_AHEAD)]
             for later in ahead:
@@ -71,7 +72,7 @@ def is_tracker(fields: Mapping[str, object]) -> bool:
     return bool(fields.keys() & {"key", "duplicate_of", "resolution"}) or fields.keys() >= {"status", "title"}
 
 
-def _report(row: Row, dates: Dates, derived_id: str) -> Report:
+def _report(row: Row, dates: Dates, derived_id: str | None) -> Report:
     filled = {field: [value for value in values if not _is_nothing(value)] for field, values in row.items()}
     first = {field: values[0] for field, values in filled.items() if values}
     own_id, key, ticket, link = (
