@@ -1,19 +1,23 @@
 """Traces as integers in flat arrays, and the statistics of their terms."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, chain, islice
+from functools import partial
+from itertools import islice
+from operator import sub
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from samecrash.errors import InputError
 from samecrash.measures.arrays import Array, load_array, save_array, with_room
 from samecrash.measures.compiled import kernel
-from samecrash.measures.vocabulary import NOTHING, Term, Vocabulary
+from samecrash.measures.vocabulary import EXPECTED, NOTHING, Term, Vocabulary
 
 Frames: TypeAlias = Sequence[str]
 """Frame names, innermost first."""
+
+T = TypeVar("T")
 
 _BATCH = 4096
 
@@ -24,23 +28,26 @@ class Coded(NamedTuple):
     terms: Array
     edges: Array
     longest: int
+    span: int
+    """Every term's number is below this."""
 
 
 class Statistics(NamedTuple):
-    """How many of a corpus's first `traces` hold each term. The last entry, 0, stands for all later terms."""
+    """How many of a corpus's first `traces` hold each term."""
 
     traces: int
     frequencies: Array
+    """The last entry, 0, stands for all later terms."""
 
 
 class Corpus:
     """A growing list of traces, each turned into terms by `terms_of` and then into integers."""
 
-    def __init__(self, terms_of: Callable[[Frames], Sequence[Term]]) -> None:
+    def __init__(self, terms_of: Callable[[Frames], Iterable[Term]]) -> None:
         self._terms_of = terms_of
         self._size = 0
         self.vocabulary = Vocabulary()
-        self.coded = Coded(np.zeros(1, np.int32), np.zeros(1, np.int64), 1)
+        self.coded = Coded(np.zeros(1, np.int32), np.zeros(1, np.int64), 1, 0)
 
     def __len__(self) -> int:
         return self._size
@@ -55,33 +62,33 @@ class Corpus:
 
     def add(self, traces: Iterable[Frames]) -> None:
         """Append all of `traces`, or none if one is refused."""
-        terms, edges, longest = self.coded
+        terms, edges, longest, _ = self.coded
         size, remaining = self._size, iter(traces)
         while batch := list(islice(remaining, _BATCH)):
-            numbers, lengths = self._code(batch, self._number)
+            numbers, ends = self._flatten(batch, partial(map, self.vocabulary.__getitem__))
             start = int(edges[size])
             terms = with_room(terms, start + len(numbers))
             terms[start : start + len(numbers)] = numbers
-            edges = with_room(edges, size + len(batch) + 1)
-            edges[size : size + len(batch) + 1] = list(accumulate(lengths, initial=start))
-            size, longest = size + len(batch), max(longest, *lengths)
-        self.coded, self._size = Coded(terms, edges, longest), size
+            edges = with_room(edges, size + len(ends))
+            edges[size : size + len(ends)] = [start + end for end in ends]
+            size, longest = size + len(batch), max(longest, _longest(ends))
+        self.coded, self._size = Coded(terms, edges, longest, self.vocabulary.size), size
 
     def code(self, queries: Sequence[Frames]) -> Coded:
         """`queries` in this corpus's numbers, which hold until the next `add`."""
-        numbers, lengths = self._code(queries, self.vocabulary.look_up)
-        edges = np.array(list(accumulate(lengths, initial=0)), np.int64)
-        return Coded(numbers, edges, max(lengths, default=1))
+        terms, ends = self._flatten(queries, iter)
+        numbers = self.vocabulary.look_up(terms)
+        return Coded(numbers, np.array(ends, np.int64), _longest(ends), self.vocabulary.size + len(terms))
 
     def statistics(self, traces: int) -> Statistics:
         """Count over the first `traces`. Safe while another thread adds."""
-        terms, edges, _ = self.coded
+        terms, edges = self.coded[:2]
         frequencies = np.zeros(int(terms[: edges[traces]].max(initial=-1)) + 2, np.int32)
         _count_holders(terms, edges[: traces + 1], np.zeros_like(frequencies), frequencies)
         return Statistics(traces, frequencies)
 
     def save(self, folder: Path) -> None:
-        terms, edges, _ = self.coded
+        terms, edges = self.coded[:2]
         self.vocabulary.save(folder)
         save_array(folder / "terms.npy", terms, edges[self._size])
         save_array(folder / "edges.npy", edges, self._size + 1)
@@ -90,22 +97,27 @@ class Corpus:
         """Become the corpus of `size` traces that was saved in `folder`."""
         edges = load_array(folder / "edges.npy")
         longest = int(np.diff(edges[: size + 1]).max(initial=1))
-        self.coded = Coded(load_array(folder / "terms.npy"), edges, longest)
         self.vocabulary, self._size = Vocabulary(folder), size
+        self.coded = Coded(load_array(folder / "terms.npy"), edges, longest, self.vocabulary.size)
 
-    def _number(self, terms: Sequence[Term]) -> Array:
-        return np.fromiter(map(self.vocabulary.__getitem__, terms), np.int32, len(terms))
-
-    def _code(
-        self, traces: Sequence[Frames], number: Callable[[Sequence[Term]], Array]
-    ) -> tuple[Array, list[int]]:
-        if any(isinstance(trace, str | bytes) for trace in traces):
-            raise InputError("Expected a list of traces, each a list of frame names, but one trace is text.")
+    def _flatten(
+        self, traces: Sequence[Frames], convert: Callable[[Iterable[Term]], Iterable[T]]
+    ) -> tuple[list[T], list[int]]:
+        flat: list[T] = []
+        ends = [0]
         try:
-            terms = [self._terms_of(trace) if len(trace) else (NOTHING,) for trace in traces]
-            return number(list(chain.from_iterable(terms))), list(map(len, terms))
+            for trace in traces:
+                if isinstance(trace, str | bytes):
+                    raise InputError(f"{EXPECTED}, but one trace is text.")
+                flat += convert(self._terms_of(trace) if len(trace) else (NOTHING,))
+                ends.append(len(flat))
         except (TypeError, AttributeError) as error:
-            raise InputError(f"Expected a list of traces, each a list of frame names: {error}") from error
+            raise InputError(f"{EXPECTED}: {error}") from error
+        return flat, ends
+
+
+def _longest(ends: list[int]) -> int:
+    return max(map(sub, ends[1:], ends), default=1)
 
 
 @kernel

@@ -1,33 +1,52 @@
 """The built-in measures. Each names a formula of `kernels.py`, its terms, and the weights to use in it."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 
 from samecrash.errors import InputError
 from samecrash.measures.arrays import Array
 from samecrash.measures.corpus import Frames
-from samecrash.measures.kernels import BRODIE, COSINE, EDIT, FAST, JACCARD, LERCH, MOROO, PDM, TRACESIM
+from samecrash.measures.query import (
+    BRODIE,
+    COSINE,
+    EDIT,
+    FAST,
+    JACCARD,
+    LERCH,
+    MOROO,
+    PDM,
+    TRACESIM,
+)
 from samecrash.measures.vocabulary import Term
 
 
-def frames(trace: Frames) -> Sequence[Term]:
+def frames(trace: Frames) -> Iterable[Term]:
     return trace
 
 
-def frame_pairs(trace: Frames) -> Sequence[Term]:
+def frame_pairs(trace: Frames) -> Iterable[Term]:
     """A lone frame stands for itself, so that it matches an equal trace and no other."""
-    return list(pairwise(trace)) or trace
+    return pairwise(trace) if len(trace) > 1 else trace
 
 
-def package_runs(trace: Frames, longest: int) -> Sequence[Term]:
-    packages = [name.rsplit(".", 2)[0] for name in trace]
-    runs: list[Term] = [*packages]
-    for length in range(2, min(longest, len(packages)) + 1):
-        runs += zip(*(packages[skip:] for skip in range(length)), strict=False)
-    return runs
+def package_runs(trace: Frames, longest: int) -> Iterable[Term]:
+    packages = list(map(_package, trace))
+    runs: list[Iterable[Term]] = [packages]
+    shifted = [packages]
+    for skip in range(1, min(longest, len(packages))):
+        shifted.append(packages[skip:])
+        runs.append(zip(*shifted, strict=False))
+    return chain(*runs)
+
+
+@lru_cache(maxsize=1 << 16)
+def _package(name: str) -> str:
+    return sys.intern(name.rsplit(".", 2)[0])
 
 
 def idf(df: Array, traces: int) -> Array:
@@ -37,13 +56,13 @@ def idf(df: Array, traces: int) -> Array:
 @dataclass(frozen=True)
 class Definition:
     formula: int
-    terms: Callable[[Frames], Sequence[Term]] = frames
+    terms: Callable[[Frames], Iterable[Term]] = frames
     rarity: Callable[[Array, int], Array] = lambda df, traces: np.ones(len(df))
-    """A term's weight, from how many of the traces hold it."""
+    """A term's weight, from how many of the traces hold it. It must not rise with that number."""
     depth: Callable[[Array], Array] = np.ones_like
     """A frame's weight, from its position. It must not rise."""
     shift: Callable[[Array], Array] = np.ones_like
-    """What a match keeps of its gain, from the distance between its two positions. At most 1."""
+    """What a match keeps of its gain, from the distance between its positions. 1 at first, never rising."""
     blend: float = 0.0
     symmetric: bool = True
 

@@ -32,7 +32,8 @@ class Measure:
 
     def __init__(self, measure: MeasureLike = "tracesim", **parameters: float) -> None:
         if isinstance(measure, Measure):
-            measure, parameters = measure.function or measure.name, measure.parameters | parameters
+            parameters = measure.parameters | parameters
+            measure = measure.function or measure.name
         if callable(measure):
             self.name = getattr(measure, "__name__", type(measure).__name__)
             self.function, self.definition, self.parameters = measure, None, parameters

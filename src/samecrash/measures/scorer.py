@@ -9,8 +9,13 @@ from numpy.typing import ArrayLike
 from samecrash.measures.arrays import Array, with_room
 from samecrash.measures.compiled import spread
 from samecrash.measures.corpus import Coded, Corpus, Frames, Statistics
-from samecrash.measures.kernels import Weights, new_query, score_lists
+from samecrash.measures.kernels import score_lists
 from samecrash.measures.measure import Measure, MeasureLike
+from samecrash.measures.query import Weights, new_query
+from samecrash.measures.spares import Spares
+
+SHORTEST_TABLE = 128
+"""The tables by position cover at least this many."""
 
 _PAIRS_WORTH_A_THREAD = 4096
 
@@ -20,9 +25,10 @@ class Scorer:
 
     def __init__(self, measure: Measure, corpus: Corpus, statistics: Statistics) -> None:
         self.measure, self.corpus, self.statistics = measure, corpus, statistics
-        self.norms: Array = np.zeros(1)
+        self._norms: Array = np.zeros(1)
         """Each stored trace's part of the denominator; 0 until first needed."""
         self._weights: Weights | None = None
+        self._queries = Spares(new_query)
 
     @classmethod
     def over(cls, traces: Iterable[Frames], measure: MeasureLike = "tracesim") -> "Scorer":
@@ -33,7 +39,7 @@ class Scorer:
         return cls(measure, corpus, corpus.statistics(len(corpus)))
 
     def matrix(self, queries: Sequence[Frames] | None = None) -> Array:
-        """The score of each query (a row) for each stored trace. By default the stored traces are the queries."""
+        """A row for each query, and a column for each stored trace. These are the queries by default."""
         size = len(self.corpus)
         count = size if queries is None else len(queries)
         rows = np.tile(np.arange(size, dtype=np.int32), count)
@@ -51,18 +57,21 @@ class Scorer:
         return self._lists(queries, asked.ravel()[starts], np.ravel(rows), edges).reshape(asked.shape)
 
     def lists(self, queries: Sequence[Frames], rows: ArrayLike, edges: ArrayLike) -> Array:
-        """The scores of query `n` for the stored traces `rows[edges[n]:edges[n + 1]]`, laid out like `rows`."""
-        return self._lists(queries, np.arange(len(queries)), rows, np.asarray(edges, np.int64))
+        """Score query `n` against the stored traces `rows[edges[n]:edges[n + 1]]`. Laid out like `rows`."""
+        edges = np.ascontiguousarray(edges, np.int64)
+        if len(edges) != len(queries) + 1 or not 0 <= edges.min() <= edges.max() <= np.size(rows):
+            raise ValueError("edges must hold where each query's rows start, and where the last end.")
+        return self._lists(queries, np.arange(len(queries)), rows, edges)
 
     def weights(self, longest: int) -> Weights:
         """The tables that the kernels read, for traces of up to `longest` terms."""
         weights, definition = self._weights, self.measure.definition
         assert definition is not None
-        if weights is None or len(weights.depth) <= longest:
+        if weights is None or len(weights.shift) <= longest + 1:
             traces, frequencies = self.statistics
             rarity = weights.rarity if weights else definition.rarity(frequencies, max(traces, 1))
-            positions = np.arange(2.0 * longest + 2)
-            depth, shift = definition.depth(positions), definition.shift(positions)
+            positions = np.arange(2.0 * max(longest, SHORTEST_TABLE))
+            depth, shift = np.append(0, definition.depth(positions)), definition.shift(positions)
             weights = self._weights = Weights(definition.formula, definition.blend, rarity, depth, shift)
         return weights
 
@@ -83,11 +92,12 @@ class Scorer:
         stored = self.corpus.coded
         longest = max(stored.longest, queries.longest)
         weights, scores = self.weights(longest), np.zeros(len(rows))
-        norms = self.norms = with_room(self.norms, len(self.corpus))
+        norms = self._norms = with_room(self._norms, len(self.corpus))
 
         def work(start: int, stop: int) -> None:
-            query, own_edges = new_query(longest), edges[start : stop + 1]
-            score_lists(weights, query, queries, asked[start:stop], stored, norms, rows, own_edges, scores)
+            own_asked, own_edges = asked[start:stop], edges[start : stop + 1]
+            with self._queries.borrow(max(stored.span, queries.span), longest) as query:
+                score_lists(weights, query, queries, own_asked, stored, norms, rows, own_edges, scores)
 
         spread(work, len(asked), least=1 + _PAIRS_WORTH_A_THREAD * len(asked) // (len(rows) + 1))
         return scores

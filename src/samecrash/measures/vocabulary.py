@@ -17,6 +17,8 @@ Term: TypeAlias = str | tuple[str, ...]
 NOTHING: Term = ()
 """The one term of an empty trace, which thus needs no special case."""
 
+EXPECTED = "Expected a list of traces, each a list of frame names"
+
 _FILES = ("text", "edges", "checksums", "numbers")
 
 
@@ -50,7 +52,10 @@ class Vocabulary(dict[Term, int]):
 
     def look_up(self, terms: Sequence[Term]) -> Array:
         """The numbers of `terms`, adding none. Unknown terms get numbers from `size` up."""
-        numbers = np.fromiter(map(self.get, terms, repeat(-1)), np.int32, len(terms))
+        try:
+            numbers = np.fromiter(map(self.get, terms, repeat(-1)), np.int32, len(terms))
+        except TypeError as error:
+            raise InputError(f"{EXPECTED}: {error}") from error
         missed: dict[Term, int] = {}
         for place in (numbers < 0).nonzero()[0].tolist():
             term = terms[place]
@@ -96,9 +101,9 @@ class Vocabulary(dict[Term, int]):
 
 
 def _spelled(term: Term) -> bytes:
-    """A run stands between and is parted by 0xFF, which UTF-8 never holds."""
+    """Byte 0xFF, which UTF-8 never holds, stands before and after each name of a run."""
     if isinstance(term, str):
         return term.encode(errors="surrogatepass")
     if isinstance(term, tuple):
         return b"\xff".join([b"", *map(_spelled, term), b""])
-    raise InputError(f"A frame name must be text, not {term!r}.")
+    raise InputError(f"{EXPECTED}, but {term!r} is no name.")

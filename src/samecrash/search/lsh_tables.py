@@ -15,7 +15,7 @@ from samecrash.hashing.codes import agreeing
 from samecrash.hashing.tokens import MIX
 from samecrash.measures import kernel, spread
 from samecrash.measures.arrays import Array, load_array, save_array, with_room
-from samecrash.measures.compiled import prefetch
+from samecrash.measures.instructions import prefetch
 
 _ROW_BITS = 26
 _KEY_BITS = 63 - _ROW_BITS

@@ -6,15 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from samecrash.measures.arrays import Array
-from samecrash.measures.compiled import inlined, kernel, prefetch
+from samecrash.measures.compiled import inlined, kernel
 from samecrash.measures.corpus import Coded
-from samecrash.measures.kernels import LERCH, Query, Weights, prepare
-from samecrash.search.bounds import SHARES, Ordered, put_in_order
+from samecrash.measures.instructions import prefetch, signed
+from samecrash.measures.query import BRODIE, FAST, LERCH, Query, Weights, prepare
+from samecrash.search.bounds import SHARES
+from samecrash.search.masses import AS_STORED, Ordered, put_in_order
 
 START, SORTED, SIZE, ROOM = range(4)
 NORM, REPEATS, SIGNATURE = range(3)
 RECORD_WORDS = 8
 SIGNATURE_BITS = 64 * (RECORD_WORDS - SIGNATURE)
+
+PLACED_BITS = 64 * RECORD_WORDS
+PLACED = (FAST, BRODIE)
+"""The formulas in which a match loses much by being out of place."""
 
 _WORTH_SORTING = 32
 
@@ -24,8 +30,11 @@ class Postings(NamedTuple):
     """By term: where its list starts, how much of it is sorted by falling level, its size and its room."""
     rows: Array
     levels: Array
+    """Beside each of `rows`. For `lerch` it stands for the root of the largest count from that term on."""
     records: Array
     """By trace, one cache line: its norm, the root of its largest term count, and a bit for each term."""
+    placed: Array
+    """By trace, for the measures in `PLACED` only: a bit for each pair of a term and its position."""
     extremes: Array
     """The least and the greatest norm, and the greatest repeats."""
     used: Array
@@ -39,13 +48,25 @@ def empty_postings(frequencies: Array) -> Postings:
     ends = np.cumsum(lists[:, ROOM])
     lists[:, START] = ends - lists[:, ROOM]
     room = ends[-1] + ends[-1] // 4 + 1
-    rows, levels, records = np.zeros(room, np.int32), np.zeros(room, np.uint8), np.zeros((0, RECORD_WORDS))
-    return Postings(lists, rows, levels, records, np.array([np.inf, 0, 1]), np.array([0, ends[-1]]))
+    return Postings(
+        lists,
+        rows=np.zeros(room, np.int32),
+        levels=np.zeros(room, np.uint8),
+        records=np.zeros((0, RECORD_WORDS)),
+        placed=np.zeros((0, RECORD_WORDS), np.int64),
+        extremes=np.array([np.inf, 0, 1]),
+        used=np.array([0, ends[-1]]),
+    )
 
 
 @inlined
 def signature_bit(term: int) -> int:
     return (term * 0x9E3779B1 & 0xFFFFFFFF) * SIGNATURE_BITS >> 32
+
+
+@inlined
+def placed_bit(term: int, position: int) -> int:
+    return (term * 0x9E3779B1 + position * 0x85EBCA6B & 0xFFFFFFFF) * PLACED_BITS >> 32
 
 
 @kernel
@@ -57,48 +78,60 @@ def append(
     stored: Coded,
     stop: int,
     postings: Postings,
-    signatures: Array,
-    norms: Array,
 ) -> int:
-    """List the traces up to `stop`. Returns 0, or the length that `postings.rows` needs for the next one."""
-    lists, rows, levels, records, extremes, used = postings
-    for row in range(used[0], stop):
-        for place in range(stored.edges[row], stored.edges[row + 1]):
-            prefetch(lists, 4 * stored.terms[place])
-        prepared = prepare(weights, query, stored, row)
-        size = put_in_order(weights, frequencies, query, prepared, np.bool_(True), ordered)
+    """List the traces up to `stop`. Returns 0, or the length that `postings.rows` needs to go on."""
+    lists = postings.lists
+    for row in range(postings.used[0], stop):
+        trace = stored.terms[stored.edges[row] : stored.edges[row + 1]]
+        for term in trace:
+            prefetch(lists, 4 * signed(term))
+        norm = prepare(weights, query, trace)
+        size = put_in_order(weights, frequencies, query, signed(AS_STORED), ordered)
         for term in ordered.terms[:size]:
-            start, held = lists[term, START], lists[term, SIZE]
-            if held == lists[term, ROOM]:
-                room = held + held // 2 + 2
-                if used[1] + room > len(rows):
-                    return int(used[1] + room)
-                for place in range(held):
-                    rows[used[1] + place], levels[used[1] + place] = (
-                        rows[start + place],
-                        levels[start + place],
-                    )
-                lists[term, START], lists[term, ROOM] = used[1], room
-                used[1] += room
+            if lists[term, SIZE] == lists[term, ROOM]:
+                end = postings.used[1] + lists[term, SIZE] * 3 // 2 + 2
+                if end > len(postings.rows):
+                    return int(end)
+                _move_list(postings, term, end)
+            prefetch(postings.rows, lists[term, START] + lists[term, SIZE])
+            prefetch(postings.levels, lists[term, START] + lists[term, SIZE])
+        _write_record(weights, query, norm, postings, row)
         rest = 0.0
         for rank in range(size - 1, -1, -1):
             term, mass = ordered.terms[rank], ordered.mass[rank]
             rest = max(rest, mass) if weights.formula == LERCH else rest + mass
             place = lists[term, START] + lists[term, SIZE]
-            rows[place] = row
-            levels[place] = _level(math.sqrt(rest) if weights.formula == LERCH else rest / prepared.norm)
+            postings.rows[place] = row
+            postings.levels[place] = _level(math.sqrt(rest) if weights.formula == LERCH else rest / norm)
             lists[term, SIZE] += 1
-            bit = signature_bit(term)
-            signatures[row, SIGNATURE + (bit >> 6)] |= 1 << (bit & 63)
-        most = 1
-        for count in query.count[: prepared.length]:
-            most = max(most, count)
-        norms[row] = records[row, NORM] = prepared.norm
-        records[row, REPEATS] = math.sqrt(most)
-        extremes[0], extremes[1] = min(extremes[0], prepared.norm), max(extremes[1], prepared.norm)
-        extremes[2] = max(extremes[2], records[row, REPEATS])
-        used[0] = row + 1
+        postings.used[0] = row + 1
     return 0
+
+
+@inlined
+def _move_list(postings: Postings, term: int, end: int) -> None:
+    """Give a full list the room from what is given out up to `end`."""
+    old, new = postings.lists[term, START], postings.used[1]
+    for place in range(postings.lists[term, SIZE]):
+        postings.rows[new + place] = postings.rows[old + place]
+        postings.levels[new + place] = postings.levels[old + place]
+    postings.lists[term, START], postings.lists[term, ROOM], postings.used[1] = new, end - new, end
+
+
+@inlined
+def _write_record(weights: Weights, query: Query, norm: float, postings: Postings, row: int) -> None:
+    signature, most = postings.records[row, SIGNATURE:].view(np.int64), 1
+    for position in range(1, query.terms[0] + 1):
+        term, most = signed(query.terms[position]), max(most, query.times[position])
+        bit = signature_bit(term)
+        signature[bit >> 6] |= 1 << (bit & 63)
+        if weights.formula in PLACED:
+            bit = placed_bit(term, position)
+            postings.placed[row, bit >> 6] |= 1 << (bit & 63)
+    repeats, extremes = math.sqrt(most), postings.extremes
+    postings.records[row, NORM], postings.records[row, REPEATS] = norm, repeats
+    extremes[0], extremes[1] = min(extremes[0], norm), max(extremes[1], norm)
+    extremes[2] = max(extremes[2], repeats)
 
 
 @inlined

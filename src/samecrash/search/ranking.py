@@ -6,6 +6,7 @@ import numpy as np
 
 from samecrash.measures.arrays import Array
 from samecrash.measures.compiled import inlined, kernel, step
+from samecrash.measures.instructions import signed
 
 
 class Found(NamedTuple):
@@ -25,8 +26,8 @@ def _is_worse(score: float, row: int, other_score: float, other_row: int) -> boo
 
 
 @step
-def _replace_worst(ids: Array, scores: Array, size: int, row: int, score: float) -> None:
-    place = 0
+def _sink(ids: Array, scores: Array, size: int, place: int, row: int, score: float) -> None:
+    """Put an entry at `place` of a heap, or as far below it as it belongs."""
     while 2 * place + 1 < size:
         child = 2 * place + 1
         if child + 1 < size and _is_worse(scores[child + 1], ids[child + 1], scores[child], ids[child]):
@@ -38,27 +39,35 @@ def _replace_worst(ids: Array, scores: Array, size: int, row: int, score: float)
     ids[place], scores[place] = row, score
 
 
-@step
-def offer(best_ids: Array, best_scores: Array, rows: Array, scores: Array, threshold: float) -> None:
-    for place in range(len(rows)):
-        row, score = np.int64(rows[place]), scores[place]
-        if score >= threshold and _is_worse(best_scores[0], best_ids[0], score, row):
-            _replace_worst(best_ids, best_scores, len(best_ids), row, score)
+@inlined
+def offer(ids: Array, scores: Array, row: int, score: float, threshold: float) -> None:
+    if score >= threshold and _is_worse(scores[0], ids[0], score, row):
+        _sink(ids, scores, len(ids), signed(0), row, score)
 
 
 @step
 def sort_best_first(ids: Array, scores: Array) -> None:
-    for size in range(len(ids) - 1, 0, -1):
+    """Turn the heap into a ranking. Its empty entries are set aside first, so a large k costs little."""
+    filled = 0
+    for place in range(len(ids)):
+        if ids[place] >= 0:
+            row, score = ids[place], scores[place]
+            ids[place], scores[place] = -1, 0.0
+            ids[filled], scores[filled] = row, score
+            filled += 1
+    for place in range(filled // 2 - 1, -1, -1):
+        _sink(ids, scores, filled, place, ids[place], scores[place])
+    for size in range(filled - 1, 0, -1):
         row, score = ids[size], scores[size]
         ids[size], scores[size] = ids[0], scores[0]
-        _replace_worst(ids, scores, size, row, score)
+        _sink(ids, scores, size, signed(0), row, score)
 
 
 @kernel
 def keep_best(found: Found, first: int, rows: Array, edges: Array, scores: Array, threshold: float) -> None:
     """Fill `found`, from its row `first`, with the best of each list `rows[edges[n]:edges[n + 1]]`."""
     for number in range(len(edges) - 1):
-        low, high = edges[number], edges[number + 1]
         best_ids, best_scores = found.ids[first + number], found.scores[first + number]
-        offer(best_ids, best_scores, rows[low:high], scores[low:high], threshold)
+        for place in range(edges[number], edges[number + 1]):
+            offer(best_ids, best_scores, signed(rows[place]), scores[place], threshold)
         sort_best_first(best_ids, best_scores)
