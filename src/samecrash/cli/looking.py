@@ -67,10 +67,9 @@ def show_matches(store: "Store", report: Report, matches: list[Match]) -> None:
             for match, it in zip(matches, buckets, strict=True)
         ),
     )
-    reasons = sorted(best.evidence, key=lambda reason: -abs(reason.weight))
     say()
     for heading, sign in (("For", 1), ("Against", -1)):
-        if named := [reason.name for reason in reasons if reason.weight * sign > 0.05][:_REASONS_SHOWN]:
+        if named := [reason.name for reason in best.evidence if reason.weight * sign > 0.05][:_REASONS_SHOWN]:
             say(f"{heading} bucket {best.bucket}: {', '.join(named)}.")
     try:
         stored = normalize(store.report(best.report_id, report.project).report, store.settings)

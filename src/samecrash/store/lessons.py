@@ -1,6 +1,5 @@
 """What a store can teach the ranker: imported links and people's decisions, never our own guesses."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import sqlalchemy as sa
@@ -10,7 +9,8 @@ from samecrash.model import Event, Project
 from samecrash.storage import catalog, queries, schema
 from samecrash.store.groups import names_its_group
 from samecrash.store.reading import Reader
-from samecrash.triage.learning import MAX_REPORTS, Labelled
+from samecrash.triage.learning import MAX_REPORTS
+from samecrash.triage.replay import Labelled
 
 
 def lessons(connection: sa.Connection, reader: Reader) -> tuple[list[list[Labelled]], list[tuple[str, str]]]:
@@ -78,7 +78,5 @@ def _labelled(
             reports.append((row.id, row.bucket, arrival.sighting))
     # With the bucket in it, a group ends where a person has split it.
     groups = {id: (bucket, linked["report", id]) for id, bucket, _ in reports if ("report", id) in linked}
-    sizes = Counter(groups.values())
     for id, _, sighting in reports:
-        group = groups.get(id)
-        yield Labelled(sighting, _unique(project, id), group, group is not None and sizes[group] == 1)
+        yield Labelled(sighting, _unique(project, id), groups.get(id))
