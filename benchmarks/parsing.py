@@ -66,7 +66,7 @@ def speed():
     for name, reports in {
         "Java, all frames distinct, as one text": ["".join(distinct)],
         "Java, all frames distinct, a call for each trace": distinct,
-        "Eclipse reports as one text": ["\n".join(eclipse)],
+        "Half of the Eclipse reports, as one text": ["\n".join(eclipse[::2])],
         "Eclipse reports, a call for each": eclipse,
         "Java with a log prefix on every line": prefixed,
         "Apache issues (prose, markup and logs)": texts("apache"),

@@ -1,8 +1,9 @@
 """Text to traces: `wrapping` removes what surrounds a trace, and `languages` read what is left."""
 
+import gc
 from typing import NamedTuple
 
-from samecrash.config import LIMITS
+from samecrash.config import LIMITS, MEGABYTE
 from samecrash.errors import LimitError
 from samecrash.model import Thrown, Trace
 from samecrash.parsing.language import Draft, Found
@@ -36,6 +37,17 @@ def locate(text: str) -> list[Located]:
 
 
 def _traces(page: Page) -> list[tuple[Trace, Found]]:
+    """Frames form no cycles, yet collecting them again and again would take a third of a long parse."""
+    if len(page.text) < MEGABYTE or not gc.isenabled():
+        return _read(page)
+    gc.disable()
+    try:
+        return _read(page)
+    finally:
+        gc.enable()
+
+
+def _read(page: Page) -> list[tuple[Trace, Found]]:
     traces = []
     frames = 0
     for language, marks in page.marks_by_language:

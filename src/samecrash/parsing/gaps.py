@@ -21,6 +21,7 @@ MESSAGE_LINES = 60
 """How far from its frames a header is looked for."""
 _STRAY_LINES = 3
 _STRAY_RECORDS = 20
+_PROSE = re.compile(r"\n\n(?!at )[^\W\d]++(?>[,']? ?[^\W\d]++){1,60}+[.:]?[\t ]*+\n")
 _LEADS_ON = re.compile(r"(?:(?:Exception|Error):|^is|exception is:?)\s*$")
 
 
@@ -63,8 +64,15 @@ def is_near(text: str, start: int, end: int, strays: int = _STRAY_LINES) -> bool
     return True
 
 
+def has_prose(text: str, start: int, end: int) -> bool:
+    """Whether someone wrote a paragraph between two frames."""
+    return _PROSE.search(text, start, end) is not None
+
+
 def indent_at(text: str, offset: int) -> int | None:
     """The width of the white space before `offset`, or None if it is not first on its line."""
+    if text[offset - 1] == "\n":
+        return 0
     _, newline, lead = text[max(offset - 200, 0) : offset].rpartition("\n")
     return len(lead.expandtabs()) if newline and not lead.strip() else None
 

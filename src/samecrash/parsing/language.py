@@ -47,6 +47,7 @@ def pattern(*alternatives: str) -> re.Pattern[str]:
 
     So one pattern reads a line as printed, wrapped at a word, or run together with its neighbours.
     To keep parsing linear, a repeat must be bounded or stop where the next match could start.
+    Repeat a group possessively as `(?>...)*+`: with `(?:...)*+`, Python before 3.11.5 loses its place.
     """
     return re.compile("|".join(alternatives).replace(" ", r"\s++"), re.MULTILINE)
 

@@ -27,27 +27,25 @@ _AT_LIKE_PROSE = ("en", "em", "in", "a", "w", "v", "bij", "op", "vid", "ved")
 _KEYWORD = (
     rf"(?:{'|'.join(_AT)}|(?:(?<=[\n\t])|(?<=[\s).\d]\s))(?:{'|'.join(_AT_LIKE_PROSE)})(?!\sObject\.wait))"
 )
-_JAVA_STYLE = (
-    r"[a-z][^\s(]{0,600}\.(?:[a-z][^\s(._]*+|<init>)\s?\(|[^\s(]{1,600}+\s?\((?:Unknown|Native\s|[\w$]++\.j)"
-)
-_NAME = (
-    rf"(?!{_JAVA_STYLE})(?:(?=[^\s(]{{1,600}}?[.:][^\s(])(?=[^\W\d]|<)|(?=lambda_method))[^\s(]{{3,1000}}+"
-)
-_PARAMETERS = r"\s?\((?:[^():]|\([^():]{0,300}+\)){0,3000}+\)"
+_JAVA_STYLE = r"[a-z][^\s(]{0,600}\.(?:[a-z][^\s(._]*+|<init>)\s?\(|[^\s(]{1,600}+\s?\((?:Unknown|Native\s|[\w$]++\s?\.\s?j)"
+_NAME = rf"(?!{_JAVA_STYLE})(?:(?=[^\s(]{{1,600}}?[.:][^\s(])(?=[^\W\d]|<)|(?=lambda_method))(?>[^\s(]{{1,1000}}+(?:(?<=,)\s)?){{1,20}}+"
+_PARAMETERS = r"\s?\((?>[^():]|\([^():]{0,300}+\)){0,3000}+\)"
 _FILE = r"(?:[A-Za-z]:)?[^\n:]{1,400}+"
 _PLACE = (
     r"(?: (?:\[0x\w++\]|<0x\w++ \+ 0x\w++>))?"
     rf"(?: (?:\w{{1,9}}|위치:|파일) (?=[A-Za-z]:[\\/]|[/\\<]|\S{{1,400}}\.[cfv][sb]:)(?P<file>{_FILE}):"
     r"(?:\w{1,9} )?(?P<line>\d{1,9})\.?)?"
 )
-_TYPE = r"(?P<type>(?:[^\W\d]\w{0,99}+[.+]){0,30}+[^\W\d]\w{0,200}+(?:`\d\[[^\]\n]{1,400}\])?)"
+_TYPE = r"(?P<type>(?>[^\W\d]\w{0,99}+[.+]){0,30}+[^\W\d]\w{0,200}+(?:`\d\[[^\]\n]{1,400}\])?)"
 _CODE = r"(?: \((?:0x)?[0-9A-Fa-f]{1,8}\))?"
 _MARKS = kinds(
     frame=rf"(?<![\w.$/-]){_KEYWORD} (?:\(wrapper [\w-]++\) )?"
     rf"(?P<function>{_NAME}){_PARAMETERS}{_PLACE}",
-    unity=rf"^(?=[A-Z])(?P<method>{_NAME}){_PARAMETERS} \(at (?P<asset>{_FILE}):(?P<asset_line>\d{{1,9}})\)",
+    # Unity and the error page of ASP.NET print no keyword.
+    bare=rf"^[\t\x20]*+(?=[A-Z])(?P<method>{_NAME}){_PARAMETERS}\x20"
+    rf"(?:\+\d++$|(?:\(at|in) (?P<asset>{_FILE}):(?P<asset_line>\d{{1,9}})\)?)",
     inner=rf"---> (?P<member>\([^\n()#]{{1,60}}#\d++\) )?{_TYPE}{_CODE}(?::|$)",
-    divider=r"---(?<!----) (?P<words>[^\W\d](?:(?!---)[^\n]|\n(?!\s)){5,200}+)---(?![->])",
+    divider=r"---(?<!----) (?P<words>[^\W\d](?>(?!---)[^\n]|\n(?!\s)){5,200}+)---(?![->])",
 )
 _FAMILIAR = r"(?=[\w.+]{0,400}?(?:Exception|Error)\b)"
 _LEADING = pattern(rf"\s*+(?:{_FAMILIAR}|(?=[A-Z]\w*+\.[\w.+]++:\x20)){_TYPE}{_CODE}(?::|\s*+$)")
@@ -116,7 +114,20 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
 
 LANGUAGE = Language(
     "dotnet",
-    ("  at ", "\tat ", "\nat ", ") at ", ".cs:", "System.", *(f"  {at} " for at in _AT + _AT_LIKE_PROSE)),
+    (
+        "  at ",
+        "\tat ",
+        "\nat ",
+        ") at ",
+        ".cs:",
+        "System.",
+        "   bei ",
+        "   в ",
+        "   在 ",
+        "   à ",
+        "   en ",
+        "---> ",
+    ),
     _MARKS,
     _read,
 )

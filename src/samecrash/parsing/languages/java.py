@@ -1,7 +1,9 @@
 """The JVM: Java, Kotlin, Scala, Groovy, Clojure and Android. Exceptions and thread dumps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import repeat
 
 from samecrash.model import Frame
 from samecrash.parsing.gaps import (
@@ -9,6 +11,7 @@ from samecrash.parsing.gaps import (
     RECORD,
     Header,
     find_header,
+    has_prose,
     indent_at,
     is_near,
     last_match,
@@ -26,38 +29,41 @@ _KNOWN_PLACE = (
     r"|(?:[^\s()/]{1,100}/)?(?:Native [Mm]ethod|Unknown [Ss]ource(?::\d{1,9})?)"
 )
 _PLACE = (
-    rf"{_KNOWN_PLACE}|[^():\n]{{0,200}}+:-?\d{{1,9}}|<generated>|SourceFile|Compiled Code|[Uu]nknown|null"
+    rf"{_KNOWN_PLACE}|(?:[^():\n]{{0,200}}+|[\w.]++:[\w.@-]++):-?\d{{1,9}}"
+    r"|<generated>|SourceFile|Compiled Code|[Uu]nknown|null|\w{1,200}_groovy"
 )
 # Nearly all frames are plain. A run of them is one mark, and is read without a step of Python for each.
 _PLAIN = (
     r"[a-zA-Z0-9_$.<>/@+-]{3,1000}+"
-    r"\((?:[a-zA-Z0-9_$./@-]*+:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\)"
+    r"\((?:[a-zA-Z0-9_$./@-]++:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\)"
 )
-_MORE_PLAIN = rf"(?:(?:\x20?~?\[[^\n\]]*+\])?\n[\t\x20]*+at\x20{_PLAIN})*+"
-_AT_FRAME = (
-    # Kotlin and Groovy allow spaces in the name of a test; .NET has no lower-case method with empty brackets.
-    rf"{word('at')} (?P<call>{_NAME}(?:{_DESCRIPTOR})?(?:\((?:{_PLACE})\)|\s{{1,9}}\((?:{_KNOWN_PLACE})\)"
-    r"|(?:\x20(?!at\x20)[^\s(]{1,60}+){1,30}+\(\w{1,200}\.(?:kt|groovy):\d{1,9}\))"
-    r"|[a-z]{2,9}\.[\w$.]{1,300}\.[a-z][A-Za-z0-9]{0,99}\(\))"
+_MORE_PLAIN = rf"(?>(?:\n|\x20?~?\[[^\n\]]*+\]\n)[\t\x20]*+at\x20{_PLAIN})*+"
+_OTHER_CALLS = (
+    rf"{_NAME}(?:{_DESCRIPTOR})?\((?:{_PLACE})\)",
+    rf"{_NAME}\s{{1,9}}\((?:{_KNOWN_PLACE}|[\w$-]{{0,99}}:\d{{1,9}})\)",
+    # Kotlin and Groovy allow spaces in the name of a test.
+    rf"{_NAME}(?>\x20(?!at\x20\w++\.)[^\s(]{{1,60}}+){{1,30}}+\(\w{{1,200}}\.(?:kt|groovy):\d{{1,9}}\)",
+    # With no place to go by, the lower case tells it from .NET.
+    r"(?:[\w.@-]{1,99}+/)?[a-z]{2,9}\.[\w$./]{1,300}\.[a-z][A-Za-z0-9]{0,99}\((?:\w{1,99}\$[\w$]{1,99})?\)",
 )
 _BARE_CALL = rf"[a-zA-Z][\w$./@<>-]{{3,600}}+\((?:{_KNOWN_PLACE})\)"
 _MARKS = kinds(
     plain=rf"{word('at')}\x20(?=[^.(\n]{{1,300}}+\.){_PLAIN}{_MORE_PLAIN}",
-    frame=_AT_FRAME,
+    frame=rf"{word('at')} (?P<call>{'|'.join(_OTHER_CALLS)})",
     # Error pages, JUnit and jconsole print no "at".
-    bare=rf"\n[\t\x20]*+(?P<calls>{_BARE_CALL}(?:[\t\x20]++{_BARE_CALL})*+)",
+    bare=rf"\n[\t\x20]*+(?P<calls>{_BARE_CALL}(?>[\t\x20]++{_BARE_CALL})*+)",
 )
-_PLAIN_FRAME = re.compile(r"at ([^(]++)\(([^):]*+):?([0-9]*+)[^\n]*+")
+_PLAIN_FRAME = re.compile(r"at ([^(]++)\(([^):]++):?([0-9]*+)[^\n]*+")
 _BARE = pattern(_BARE_CALL)
 _SLASHED_PACKAGE = re.compile(r"\w+(?:/\w+)*")  # JRockit and OpenJ9 print java/lang/Object.wait
-_CALL = re.compile(rf"([^(]++)(?:{_DESCRIPTOR})?\(([^():]*+):? ?(\d*+)")
+_CALL = re.compile(rf"([^(]++)(?:{_DESCRIPTOR})?\(([^():]*+)(?::[\w.-]++@[^:]*+)?:? ?(\d{{0,9}}+)")
 
 _QUALIFIED = r"(?!java\.lang\.Thread\.State)(?:[a-zA-Z_][\w$]{0,99}+\.){1,30}"
 _FAMILIAR = r"(?=[\w$]{0,200}?(?:Exception|Error|Throwable|Failure|Fault))[A-Z][\w$]{0,200}+"
 _TYPE_END = r"(?:[\t\x20]?:|[\t\x20]*+$|(?=\())"
 _IN_THREAD = r'Exception in thread "(?P<thread>[^\n]{0,300}?)"'
 _LEADING = pattern(
-    rf"[\t\x20]*+(?:{_IN_THREAD} )?(?P<type>(?(thread)[\w$.]++|"
+    rf"[\t\x20]*+(?P<announced>(?:{_IN_THREAD}|(?:Fatal|Non-fatal) Exception:) )?(?P<type>(?(announced)[\w$.]++|"
     rf"(?:{_QUALIFIED}(?:{_FAMILIAR}|[A-Z][\w$]*+(?!\()|[a-z]\w*Exception|[a-z]{{1,3}}(?:\$\w+)?(?=:\x20))|[A-Z]\w*(?:Exception|Error)(?=[:(]|$))))"
     + _TYPE_END
 )
@@ -68,13 +74,15 @@ _EMBEDDED = pattern(
 )
 _ANY_TYPE = pattern(rf"(?<![\w$.])(?P<type>{_QUALIFIED}[A-Z][\w$]*+)(?::\x20|[\t\x20]*+$)")
 _LINK = kinds(
-    link=r"(?P<word>Caused [Bb]y|Suppressed|Wrapped by):?(?: \[CIRCULAR REFERENCE:\s*+| )"
-    rf"(?P<type>{_QUALIFIED}[\w$]++(?=\]|{_TYPE_END}| (?:Caused|\.\.\.))|{_FAMILIAR}|{_QUALIFIED}{_FAMILIAR})\]?:?",
+    circular=r"(?:Caused by|Suppressed): \[CIRCULAR REFERENCE:[^\n]*+",
+    link=r"(?P<word>Caused [Bb]y|Suppressed|Wrapped by):? (?P<type>"
+    rf"{_QUALIFIED}[\w$]++(?={_TYPE_END}| (?:Caused|\.\.\.))|(?:{_QUALIFIED})?{_FAMILIAR}"
+    rf"|(?:[A-Z][\w$]*+(?=:|$)|(?<=:\x20))(?=[^\n]{{0,2000}}+\n++[\t\x20]++(?:\Z|\.\.\.\x20\d))):?",
     omitted=r"\.\.\.\s*+(?P<count>\d{1,9}) (?:more|common frames omitted)",
 )
 _PLAIN_HEADER = re.compile(
     r"(?:\n\t\.\.\. (?P<count>[0-9]{1,9}) more)?\n++(?P<cause>Caused by: )?"
-    r"(?P<type>(?:[a-z0-9_]++\.)++[A-Z][a-zA-Z0-9_$]*+)(?:: (?P<message>(?![^\n]*?Caused by)[^\n]*+))?\n[\t ]++"
+    r"(?P<type>(?>[a-z0-9_]++\.)++[A-Z][a-zA-Z0-9_$]*+)(?:: (?P<message>(?![^\n]*?Caused by)[^\n]*+))?\n[\t ]++"
 )
 _THREAD = pattern(
     r'"(?P<quoted>[^"\n]{0,300})"(?: (?:#\d|daemon|(?:os_)?prio=|[Tt]?[Ii]d=|-\x20Thread|virtual|[A-Z_]{7})|:?\s*+$)',
@@ -83,12 +91,16 @@ _THREAD = pattern(
     r"^Name: (?P<console>[^\n]{1,300})",
 )
 _CRASHED_THREAD = pattern(_IN_THREAD, r"FATAL EXCEPTION: (?P<android>[^\n]{1,300})")
-_new = tuple.__new__  # Half the cost of Frame(...)
+# With these, `map` builds frames at a third of the cost of calling Frame(...).
+_new = tuple.__new__
+_FRAME_CLASS, _NONE = repeat(Frame), repeat(None)
+_line_number = lru_cache(maxsize=1 << 14)(number)
 _OUTERMOST = ("java.lang.Thread.run", ".main")
 
 
-def _frame(name: str, file: str, line: int | None) -> Frame:
-    """A frame, less the `loader/module@version/` that may stand before its name or its file."""
+def _less_origin(frame: Frame) -> Frame:
+    """A frame without the `loader/module@version/` that may stand before its name or its file."""
+    name, file = frame.function or "", frame.file or ""
     origin, _, function = name.rpartition("/")
     if function[:1].isdigit():  # The address of a hidden class, as in Cart$$Lambda$1/0x0800.run
         origin, _, hidden = origin.rpartition("/")
@@ -98,24 +110,28 @@ def _frame(name: str, file: str, line: int | None) -> Frame:
     if "/" in file and ("@" in file or file.startswith(("java.", "jdk."))):
         origin, _, file = file.rpartition("/")
     module = origin.rpartition("/")[2].partition("@")[0]
-    return _new(Frame, (function, module or None, file or None, line, None))
+    return _new(Frame, (function, module or None, file or None, frame.line, None))
 
 
 def _call(call: str) -> Frame:
     name, file, line = _CALL.findall(one_line(call))[0]
-    return _frame(name.rstrip(), file, number(line))
+    return _less_origin(Frame(name.rstrip(), None, file, number(line)))
 
 
-def _frames(mark: Mark) -> list[Frame]:
+def _frames(mark: Mark) -> Iterable[Frame]:
     if mark.lastgroup == "bare":
-        return [_call(call) for call in _BARE.findall(mark["calls"])]
+        return map(_call, _BARE.findall(mark["calls"]))
     if mark.lastgroup == "frame":
         return [_call(mark["call"])]
+    run = mark[0]
+    parts = _PLAIN_FRAME.split(run)
+    names, files, lines = parts[1::4], parts[2::4], map(_line_number, parts[3::4])
+    frames = list(map(_new, _FRAME_CLASS, zip(names, _NONE, files, lines, _NONE, strict=False)))
+    if "/" not in run:
+        return frames
     return [
-        _frame(name, file, number(line))
-        if "/" in name or "/" in file
-        else _new(Frame, (name, None, file or None, int(line) if line else None, None))
-        for name, file, line in _PLAIN_FRAME.findall(mark.string, *mark.span())
+        _less_origin(frame) if "/" in name or "/" in file else frame
+        for frame, name, file in zip(frames, names, files, strict=True)
     ]
 
 
@@ -136,6 +152,8 @@ class _Reader:
             if link.lastgroup == "link":
                 self._lead_up(start, link.start())
                 self._link(link)
+            elif link.lastgroup == "circular":
+                self._close_message(message_in(self.text, start, link.start()))
             elif self.chains and is_near(self.text, start, link.start(), self._patience()):
                 self._close_message(message_in(self.text, start, link.start()))
                 self.draft.omitted = int(link["count"])
@@ -198,7 +216,7 @@ class _Reader:
                 self._open(draft, crashed.start(), crashed[crashed.lastgroup or 0].strip())
             else:
                 self._open(draft, header.start)
-        elif not near:
+        elif not near or (self.draft.frames and has_prose(text, start, end)):
             self.chains = []
 
     def _unfamiliar_header(self, start: int, end: int) -> Header | None:
@@ -223,7 +241,7 @@ class _Reader:
         self.chains = [(indent_at(self.text, start) or 0, self.traces[-1].chain)]
 
     def _link(self, link: Mark) -> None:
-        draft = Draft(link["type"])
+        draft = Draft(link["type"] or None)
         indent = indent_at(self.text, link.start()) or 0
         chains = self.chains
         if not chains:
@@ -256,8 +274,8 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
     for found in reader.traces:
         first = found.chain[0]
         # One frame in the middle of a sentence is a mention, not a trace.
-        is_on_own_line = indent_at(text, found.start) is not None or text.startswith("\n", found.end)
-        if first.type or found.thread or len(first.frames) > 1 or is_on_own_line:
+        is_more = first.type or found.thread or len(first.frames) > 1
+        if is_more or indent_at(text, found.start) is not None or text.startswith("\n", found.end):
             yield found
 
 

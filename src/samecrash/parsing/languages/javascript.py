@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from samecrash.model import Frame
-from samecrash.parsing.gaps import Header, find_header, indent_at, is_near, lines_above, message_in
+from samecrash.parsing.gaps import Header, find_header, has_prose, indent_at, is_near, lines_above, message_in
 from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern, word
 
 _AT = rf"{word('at')} (?:async )?"
 _SCRIPT = r"(?:\.[cm]?[jt]sx?|\.html?|\.vue|\.bundle)"
 _WRAP_IN_PATH = r"(?:(?<=eval)|(?<=\sat)|(?=\n(?:\(|Files|at\x20<|[A-Z]\w*+\\)))\n"
 _MARKS = kinds(
-    nameless=rf"{_AT}(?:(?P<path>(?:[A-Z]:\\|/)(?:[^\n:]{{1,600}}+|{_WRAP_IN_PATH}){{1,5}}+|[^\s\d(][^\s(]{{0,1000}}?)"
-    r":(?P<path_line>\d{1,9}):\d++(?![:\w])|<anonymous>(?!\S| \())",
-    named=rf"{_AT}(?:new )?(?P<function>[^\s(]{{1,400}}+(?: (?!at\s)[^\s(]{{1,200}}+){{0,4}}+) \("
+    nameless=rf"{_AT}(?:(?P<path>(?:[A-Z]:\\|/)(?>[^\n:]{{1,600}}+|{_WRAP_IN_PATH}){{1,5}}+|[^\s\d(][^\s(]{{0,1000}}?)"
+    r":(?P<path_line>\d{1,9}):\d++(?![:\w])|<anonymous>(?!\S| \()|wasm://\S++)",
+    named=rf"{_AT}(?:new )?(?P<function>[^\s(]{{1,400}}+(?> (?!at\s)[^\s(]{{1,200}}+){{0,4}}+) \("
     r"(?:<anonymous>|native|index \d++|unknown location|\[native code\]|"
     rf"(?P<file>(?:(?!\)\x20at\x20)[^\n]|{_WRAP_IN_PATH}){{1,1000}}?)"
     r"(?::(?P<line>\d{1,9}):\d++|(?<=[jt]s):(?P<lone_line>\d{1,9})|:wasm-function\[\d++\]:\w++))\)",
@@ -21,6 +21,7 @@ _MARKS = kinds(
     r"(?: line \d++ > \w++)*):(?P<url_line>\d{1,9}+)(?::\d++|(?<!:\d)(?=\s|$)(?<![^s]:\d\d)|(?=\s|$))(?![\w/]))",
     safari=rf"^[\t\x20]*+(?:(?P<script>https?://\S{{1,1000}}?{_SCRIPT}):(?P<script_line>\d{{1,9}}):\d++"
     r"|\[native code\])\x20*+$",
+    firefox_console=r"^[\t\x20]++(?P<shown>[^\s@]{1,400}+)\x20(?P<page>https?://\S{1,1000}?):(?P<page_line>\d{1,9})$",
     console=rf"(?<!\S)(?P<label>\S{{1,400}}+)[\t\x20]@[\t\x20](?P<source>\S{{1,400}}?{_SCRIPT}\S{{0,99}}?)"
     r":(?P<source_line>\d{1,9})",
 )
@@ -38,12 +39,12 @@ _NAMELESS = ("", "<anonymous>", "(anonymous)")
 
 
 def _frame(mark: Mark) -> Frame:
-    name = one_line(mark["function"] or mark["name"] or mark["label"] or "")
-    file = mark["file"] or mark["path"] or mark["url"] or mark["script"] or mark["source"]
+    name = one_line(mark["function"] or mark["name"] or mark["label"] or mark["shown"] or "")
+    file = mark["file"] or mark["path"] or mark["url"] or mark["script"] or mark["source"] or mark["page"]
     if file and file.startswith("eval at "):
         file = file.rpartition("(")[2]
     line = mark["line"] or mark["lone_line"] or mark["path_line"] or mark["url_line"]
-    line = line or mark["script_line"] or mark["source_line"]
+    line = line or mark["script_line"] or mark["source_line"] or mark["page_line"]
     return Frame(None if name in _NAMELESS else name, None, file, number(line))
 
 
@@ -99,7 +100,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             else:
                 traces.append(Found([draft], header.start, end))
                 chains = [(indent, traces[-1].chain, None)]
-        elif not near:
+        elif not near or has_prose(text, end, start):
             traces.append(Found([draft := Draft()], mark.end() - len(mark[0].lstrip()), end))
             chains = [(0, traces[-1].chain, None)]
         draft.frames.append(_frame(mark))
@@ -109,7 +110,13 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             if cause := _FRAMELESS_CAUSE.search(text, end, stop):
                 chains[-1][1].append(Draft(cause["type"], cause["message"]))
                 traces[-1].end = end = cause.end()
-    yield from (found for found in traces if found.chain[0].type or len(found.chain[0].frames) > 1)
+    for found in traces:
+        first = found.chain[0]
+        is_printed = (
+            text.startswith("at ", found.start) and indent_at(text, found.start) and first.frames[0].line
+        )
+        if first.type or len(first.frames) > 1 or (is_printed and first.frames[0].function):
+            yield found
 
 
 LANGUAGE = Language(

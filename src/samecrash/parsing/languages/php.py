@@ -6,7 +6,7 @@ from samecrash.model import Frame
 from samecrash.parsing.gaps import find_header, is_near, last_match, message_in
 from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern
 
-_FUNCTION = r"(?:\{closure:[^\n]{1,600}?:\d+\}|[^\s(]){1,1000}+"
+_FUNCTION = r"(?>\{closure:[^\n]{1,600}?:\d+\}|[^\s(]){1,1000}+"
 _MARKS = kinds(
     frame=r"#(?<![\w#]#)(?P<position>\d{1,9}) (?:(?P<main>\{main\})|"
     r"(?:\[internal function\]|(?P<file>(?!0x)[^\n#]{1,600}?(?:\n[^\n#]{1,200}?){0,2}?)\((?P<line>\d{1,9})\)):"
@@ -44,13 +44,18 @@ def _stacks(text: str, marks: list[Mark]) -> Iterator[list[Mark]]:
     yield stack
 
 
+def _unescaped(name: str) -> str:
+    """Laravel logs a trace as a JSON string with real line breaks, so its backslashes stay doubled."""
+    return name.replace("\\\\", "\\")
+
+
 def _frames(stack: list[Mark], thrown_at: Mark | None) -> list[Frame]:
     """PHP prints where each function was called from. A frame has where it was running."""
     file, line = thrown_at.group("file", "line") if thrown_at else (None, None)
     frames = []
     for mark in reversed(stack) if stack[0].lastgroup == "xdebug" else stack:
         function = mark["function"] or mark["main"] or mark["callee"] or mark["called"]
-        frames.append(Frame(function, None, file and one_line(file), number(line)))
+        frames.append(Frame(_unescaped(function), None, file and one_line(file), number(line)))
         file = mark["file"] or mark["caller"] or mark["from_file"]
         line = mark["line"] or mark["caller_line"] or mark["from_line"]
     return frames
@@ -64,7 +69,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
         draft = Draft()
         announced = last_match(_ANNOUNCED, text, end, start)
         if opening := announced or (stack[0]["depth"] and last_match(_DIAGNOSTIC, text, end, start)):
-            draft = Draft(announced and announced["type"], message_in(text, opening.end(), start))
+            draft = Draft(announced and _unescaped(announced["type"]), message_in(text, opening.end(), start))
             start = opening.start()
         elif header := find_header(text, end, start, _LEADING, _EMBEDDED):
             draft, start = Draft(header.type, header.message), header.start

@@ -16,12 +16,13 @@ from samecrash.parsing.gaps import (
 )
 from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern, word
 
-_FUNCTION = r"(?:<[\w\x20]{1,80}>|[\w.]++(?:<\w++>[\w.]*+)*+)"
-_SCRIPT = r"(?<![^\s|])(?:[A-Z]:)?[^\s:]{1,400}\.py"
+_FUNCTION = r"(?:<[\w\x20]{1,80}>|[\w.]++(?><\w++>[\w.]*+)*+)"
+_TEMPLATE = r"top-level\x20template\x20code|block\x20['\"]\w++['\"]"
+_SCRIPT = r"(?<!\S)(?:[A-Z]:)?[^\s:]{1,400}\.py"
 _MARKS = kinds(
     start=r"(?:Exception Group )?(?:Traceback|Stack) \((?:most recent call|innermost) last\):?",
     frame=rf'{word("File")} "(?P<file>[^"\n]{{1,1000}}+(?:\n[^"\n]{{1,200}}+)?)"'
-    rf"(?:, line (?P<line>\d{{1,9}}|\?+|None|-1)|(?= in ))(?:,? in (?P<function>{_FUNCTION}))?",
+    rf"(?:, line (?P<line>\d{{1,9}}|\?+|None|-1)|(?= in ))(?:,? in (?P<function>{_TEMPLATE}|{_FUNCTION}))?",
     chained=r"(?:During handling of the above exception, another exception occurred"
     r"|The above exception was the direct cause of the following exception):",
     member=r"\+(?P<first>-\+)?-{16} (?P<position>\d{1,9}|\.\.\.) -{16}",
@@ -44,7 +45,7 @@ _FRAME_GROUPS = {
     "pytest": ("test_function", "test_file", "test_line"),
 }
 
-_TYPE = r"(?P<type>[A-Za-z_](?:\w|\.(?:<locals>\.)?(?=\w)){0,300}+)"
+_TYPE = r"(?P<type>[A-Za-z_](?>\w|\.(?:<locals>\.)?(?=\w)){0,300}+)"
 _RAISED = pattern(rf"(?P<gutter>[\s|]*+)(?P<pytest>E\s++)?{_TYPE}(?::(?!\S)|\s*+$)")
 _RAISED_IN_LINE = pattern(rf"(?<![\w.])(?<!raise\s)(?<!except\s){_TYPE}(?::(?!\S)|\s*+$)")
 _FAMILIAR = re.compile(

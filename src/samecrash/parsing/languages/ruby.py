@@ -11,10 +11,10 @@ _MARKS = kinds(
     frame=r"""(?<![^\s"'\[,])(?:(?P<countdown>\d++: )?(?P<caller>from ))?"""
     r"(?:(?P<gem>[\w-]{1,99}+) \(\d[\w.]{0,40}\) )?"
     r"(?P<file>(?:[A-Z]:)?/[^\n:]{1,400}+|<internal:[^\n>]{1,400}>|[^\s\"'\[,]{1,400}?):(?P<line>\d{1,9}):in "
-    r"[`'](?P<function>(?:(?:block|rescue|ensure)(?: \(\d+ levels\))? in ){0,9}+"
+    r"[`'](?P<function>(?>(?:block|rescue|ensure)(?: \(\d+ levels\))? in ){0,9}+"
     r"(?:<top \(required\)>|singleton class|[^\n']{1,400}+))'(?P<raised>:(?=\s))?",
 )
-_CONSTANT = r"(?P<type>[A-Z]\w{0,99}+(?:::[A-Z]\w{0,99}+){0,20}+)"
+_CONSTANT = r"(?P<type>[A-Z]\w{0,99}+(?>::[A-Z]\w{0,99}+){0,20}+)"
 _FAMILIAR = r"(?=[\w:]{0,200}?(?:Error|Exception|::))"
 _TYPE_AFTER = pattern(rf"\s\({_CONSTANT}\)(?:(?<=Error\))|(?=[\t\x20]*+$| Did you mean))")
 _LEADING = pattern(

@@ -5,19 +5,21 @@ No format is known in advance. Whatever precedes a mark on its line is a prefix 
 
 import re
 from collections import Counter
+from itertools import islice, pairwise
 
-from samecrash.parsing.gaps import LEVEL, RECORD
+from samecrash.parsing.gaps import LEVEL, RECORD, lines_below
 from samecrash.parsing.wrapping.page import Origin, Page
 
-_QUOTES = re.compile(r"\n {0,3}>(?: ?>)*+(?!::) ?")
+_QUOTES = re.compile(r"\n {0,3}>(?> ?>)*+(?!::) ?")
 _PIECE = re.compile(r"[^\W_]+|\S")
 _DIGIT = re.compile(r"\d")
 _CALENDAR = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
 _VARYING_WORD = re.compile(f"{_CALENDAR}|{LEVEL}")
-_NOT_SOURCE = re.compile(rf"\d++(?:[-:.,/T]\d++)++Z?|\d++\s?m?s\b|{_CALENDAR}|{LEVEL}|\W")
-_HEADER = re.compile(r"\w(?:Exception|Error)\b(?![\].])|\bError: |\bUncaught ")
+_NOT_SOURCE = re.compile(rf"\d++(?>[-:.,/T]\d++)++Z?|\d++\s?m?s\b|{_CALENDAR}|{LEVEL}|\W")
+_HEADER = re.compile(r"[\w.](?:Exception|Error)\b(?![\].])|\bError: |\bUncaught ")
 _LONGEST_PREFIX = 250
 _MOST_SHAPES = 64
+_BLOCK = 3
 _INTERLEAVING = 30
 """How many lines of other sources may come between two lines of a trace."""
 
@@ -55,35 +57,39 @@ def _shape(lead: str) -> tuple[str, ...]:
     return (*pieces[:-1], pieces[-1] + (r"(?!\S)" if lead[-1].isspace() else ""))
 
 
-def _prefix_pattern(page: Page, leads: dict[str, int]) -> re.Pattern[str] | None:
+def _starts_a_block(prefix: re.Pattern[str], text: str) -> bool:
+    """Whether it starts two lines that are close. Words that only introduce each trace do not."""
+    starts = (found.start() for found in prefix.finditer(text))
+    return any(not any(islice(lines_below(text, *pair), _BLOCK, None)) for pair in pairwise(starts))
+
+
+def _prefixes(text: str, leads: dict[str, int]) -> list[re.Pattern[str]]:
     shapes: Counter[tuple[str, ...]] = Counter()
     for lead, count in leads.items():
         if not _HEADER.search(lead):
             shapes[_shape(lead)] += count
-    sources = []
     # The shortest first: a longer one may hold the start of a message, and has its turn in the next round.
-    for shape, count in sorted(shapes.most_common(_MOST_SHAPES), key=lambda item: len(item[0])):
-        source = "".join(rf"[\t ]*+{piece}" for piece in shape)
-        if count > 1 or len(re.findall(rf"\n{source}", page.text)) > 1:
-            sources.append(source)
-    return re.compile(f"(?:{'|'.join(sources)}) ?") if sources else None
+    commonest = sorted((shape for shape, _ in shapes.most_common(_MOST_SHAPES)), key=len)
+    sources = ("".join(rf"[\t ]*+{piece}" for piece in shape) for shape in commonest)
+    prefixes = (re.compile(rf"\n{source} ?") for source in sources)
+    return [prefix for prefix in prefixes if _starts_a_block(prefix, text)]
 
 
 def strip_prefixes(page: Page) -> Page:
     """Remove prefixes, and bring together the lines of each source (process, thread, container)."""
     leads = _leads(page)
-    prefix = _prefix_pattern(page, leads) if leads else None
-    if prefix is None:
+    prefixes = _prefixes(page.text, leads) if leads else None
+    if not prefixes:
         return page
     runs: list[list[tuple[str, Origin]]] = []
     open_runs: dict[str, tuple[int, list[tuple[str, Origin]]]] = {}
     for index, (line, origin) in enumerate(page.lines()):
-        if match := prefix.match(line):
+        if match := next(filter(None, [prefix.match("\n" + line) for prefix in prefixes]), None):
             source = _NOT_SOURCE.sub("", match[0])
             seen, run = open_runs.get(source, (0, []))
             if not run or index - seen > _INTERLEAVING:
                 runs.append(run := [])
-            run.append((line[match.end() :], origin))
+            run.append((line[match.end() - 1 :], origin))
             open_runs[source] = (index, run)
         else:
             runs.append([(line, origin)])
