@@ -2,7 +2,7 @@
 
 python benchmarks/service.py [ingest] [answers] [--keep FOLDER]
 
-Bugsink is installed from PyPI into a virtual environment of its own. `--keep` reuses that and the large store.
+Bugsink is installed from PyPI into an environment of its own. `--keep` reuses that and the large store.
 """
 
 import argparse
@@ -200,9 +200,7 @@ def ingest(kept: Path) -> None:
     best = max(row[-1] for row in rows)
     for events, connections in ((COMPARED, 64), (EVENTS, 64), (EVENTS, 16), (COMPARED, 1)):
         rows.append(("samecrash", events, connections, samecrash_rate(bodies[:events], connections)))
-    print(
-        "| Service | Events | Connections | Grouped a second | Against Bugsink's best |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Service | Events | Connections | Grouped a second | Against Bugsink |\n|---|--:|--:|--:|--:|")
     for name, events, connections, rate in rows:
         print(f"| {name} | {events:,} | {connections} | {rate:,.0f} | {rate / best:.1f}× |")
 
@@ -246,7 +244,7 @@ def answers(kept: Path) -> None:
 
         largest = json.loads(ask("/api/buckets?limit=100"))
         print(
-            f"{STORED:,} traces in {largest['total']:,} buckets; the largest has {largest['buckets'][0]['count']}.\n"
+            f"{STORED:,} traces in {largest['total']:,} buckets of up to {largest['buckets'][0]['count']}.\n"
         )
         print("| Request | Times | Median, ms | 99th percentile, ms |\n|---|--:|--:|--:|")
         timed("`POST /api/similar`", [("/api/similar", text) for text in texts])

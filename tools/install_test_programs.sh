@@ -6,6 +6,7 @@ wanted=""
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || wanted="$wanted postgresql"
 command -v chromium >/dev/null || wanted="$wanted chromium"
 command -v npm >/dev/null || wanted="$wanted nodejs npm"
+command -v curl >/dev/null || wanted="$wanted curl"
 command -v git >/dev/null || wanted="$wanted git"
 
 if [ -n "$wanted" ] && command -v apt-get >/dev/null; then

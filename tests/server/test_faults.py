@@ -1,5 +1,6 @@
 """Nothing acknowledged is lost. KILLS=100 in the environment runs more than the few of every test run."""
 
+import asyncio
 import os
 import random
 import signal
@@ -8,9 +9,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
-from server.harness import Server, envelope, event, until
+from server.harness import Server, envelope, event, java, until
 
-from samecrash import Store
+from samecrash import Report, Store
+from samecrash.server.writer import Writer
 
 SENDERS = 4
 
@@ -49,6 +51,23 @@ def test_kill_during_ingest(location):
         assert store.check() == []
         assert store.count_reports() == len(stored) == len(set(stored))
     assert set(acknowledged) <= set(stored) <= {*acknowledged, *(sent["event_id"] for sent in unanswered)}
+
+
+def test_a_report_that_trips_a_bug_fails_alone(tmp_path):
+    class Buggy(Store):
+        def file(self, reports):
+            if any(report.id == "trips" for report in reports):
+                raise ZeroDivisionError
+            return super().file(reports)
+
+    async def send_together(writer):
+        sending = [writer.add([Report(java("any"), id=id)]) for id in ("before", "trips", "after")]
+        return await asyncio.gather(*sending, return_exceptions=True)
+
+    with Buggy(tmp_path / "crashes.db") as store:
+        [before], tripped, [after] = asyncio.run(send_together(Writer(store)))
+        assert (before.report_id, type(tripped), after.report_id) == ("before", ZeroDivisionError, "after")
+        assert store.count_reports() == 2
 
 
 def test_sigterm_finishes_what_is_under_way(tmp_path):

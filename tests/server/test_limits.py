@@ -79,8 +79,6 @@ def test_a_stack_overflow_is_ordinary(server, project):
 
 
 def test_overload_is_a_503_and_passes(server, project):
-    resource = pytest.importorskip("resource")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (4_096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     with closing(sqlite3.connect(server.db)) as blocker, ExitStack() as stack:
         blocker.execute("BEGIN IMMEDIATE")
         bodies = [envelope(event()) for _ in range(LIMITS.requests_in_flight)]

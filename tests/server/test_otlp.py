@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from google.rpc.status_pb2 import Status
 from server.harness import java
@@ -62,6 +64,12 @@ def test_which_records_are_crashes(project, export):
         "errorString: card declined",
         "LoggedException: it failed",
     }
+
+
+def test_a_message_cut_inside_a_character_loses_nothing(project, export):
+    body = logs(record(type="Cut", message="half \ud83d"), record(type="Whole")) | {"\ud800": 1}
+    assert export("logs", content=json.dumps(body), headers={"Content-Type": "application/json"}).is_success
+    assert project.counts() == [1, 1]
 
 
 def test_partial_success(project, export):

@@ -146,6 +146,16 @@ def test_have_we_seen_this(page, project):
     assert sum(project.counts()) == 2
 
 
+def test_a_paste_with_colour_codes_is_stored_as_pasted(server, page, project):
+    text = f"\x1b[31m{java('red')}\x1b[0m"
+    page.goto(f"/similar?project={project.name}")
+    page.get_by_label("The crash").fill(text)
+    click(page, "Look it up")
+    click(page, "Store it")
+    [stored] = server.http.get(f"/api/buckets/{project.buckets()[0]['id']}/reports").json()
+    assert stored["report"]["text"] == text
+
+
 def test_the_review_queue_by_keyboard(server, page, demo):
     def queue():
         found = server.http.get("/api/suggestions", params={"project": demo.name, "limit": 1_000}).json()

@@ -30,7 +30,8 @@ def read_envelope(body: bytes) -> Envelope:
     """Items that are no events are skipped unread."""
     line, at = _line(body, 0)
     header = json_object(line, "The envelope's header")
-    event_id, reports, count = string(header.get("event_id")), [], 0
+    event_id, count = string(header.get("event_id")), 0
+    reports: list[Report] = []
     while at < len(body):
         if (count := count + 1) > LIMITS.envelope_items:
             raise LimitError(f"The envelope has more than {LIMITS.envelope_items:,} items.")

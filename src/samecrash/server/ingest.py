@@ -83,7 +83,7 @@ class Ingest:
         return [
             *(
                 Route(
-                    f"/{{prefix:path}}api/{{id:int}}/{name}{end}",
+                    f"/{{prefix:path}}api/{{id}}/{name}{end}",
                     partial(self._sentry, read),
                     methods=methods,
                 )
@@ -107,7 +107,7 @@ class Ingest:
         return response
 
     async def _file_envelope(self, read: Callable[[bytes], Envelope], request: Request) -> str | None:
-        key, project_id = _key_of(request), str(request.path_params["id"])
+        key, project_id = _key_of(request), request.path_params["id"]
         # Only an envelope can bring its key in the body.
         project = await self._keys.project(key, project_id) if key or read is not read_envelope else None
         async with self._bodies.read(request) as body:

@@ -5,48 +5,70 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from google.protobuf import json_format
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import DecodeError
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from samecrash.config import LIMITS
 from samecrash.errors import InputError
 from samecrash.model import Report, Thrown, Trace
 from samecrash.parsing import parse
+from samecrash.readers.json_values import integer, mapping, string
 from samecrash.server.bodies import check_values, json_object
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 
 # The tags of the fields that hold a message.
 _MESSAGE_TAGS = b"\x0a\x12\x1a\x2a\x32\x4a\x5a\x6a"
-_SEVERITIES = (None, "trace", "debug", "info", "warning", "error", "fatal")
+_SEVERITIES = ("trace", "debug", "info", "warning", "error", "fatal")
 _ERROR = 17
+
+Strings = dict[str, str]
+
+
+class Record(NamedTuple):
+    """A log record or a span's event."""
+
+    attributes: Strings
+    nanoseconds: int
+    span: str = ""
+    level: int = 0
+    body: str = ""
+
+
+Resources = Iterator[tuple[Strings, list[Record]]]
 
 
 @dataclass(frozen=True)
 class Export:
-    """One request: its signal (logs or traces), in one of the two encodings."""
+    """One request: logs or traces, in one of the two encodings."""
 
     signal: str
     media_type: str
 
     def reports(self, body: bytes) -> list[Report | InputError]:
-        is_logs = self.signal == "logs"
-        request = logs.ExportLogsServiceRequest() if is_logs else traces.ExportTraceServiceRequest()
-        self._fill(request, body)
         found: list[Report | InputError] = []
-        equals: Counter[bytes] = Counter()
-        for resource, span_id, record in _log_records(request) if is_logs else _span_events(request):
-            try:
-                if report := _report(resource, record, is_logs):
-                    found.append(replace(report, id=_identity(resource, span_id, record, report, equals)))
-            except InputError as error:
-                found.append(error)
+        equals: Counter[str] = Counter()
+        read = _from_json if self.media_type == JSON else _from_protobuf
+        for resource, records in read(body, self.signal):
+            source = _digest(resource)
+            for record in records:
+                try:
+                    report = _report(resource, record)
+                except InputError as error:
+                    found.append(error)
+                    continue
+                # A record has no id. One that is sent again is known by its time, sender and content.
+                if report and (record.nanoseconds or record.span):
+                    equals[digest := _digest(source, record)] += 1
+                    report = replace(report, id=_digest(digest, equals[digest]))
+                found += [report] if report else []
         return found
 
     def answer(self, rejected: list[InputError]) -> Response:
@@ -55,64 +77,84 @@ class Export:
         if rejected:
             count = "rejected_log_records" if is_logs else "rejected_spans"
             setattr(response.partial_success, count, len(rejected))
-            response.partial_success.error_message = _encodable(str(rejected[0]))
-        return Response(self._bytes(response), media_type=self.media_type)
+            response.partial_success.error_message = str(rejected[0])
+        return Response(self._encoded(response), media_type=self.media_type)
 
     def refuse(self, refused: HTTPException) -> Response:
-        status = self._bytes(Status(message=_encodable(refused.detail)))
+        status = self._encoded(Status(message=refused.detail))
         return Response(status, refused.status_code, refused.headers, self.media_type)
 
-    def _fill(self, request: Message, body: bytes) -> None:
-        try:
-            if self.media_type == PROTOBUF:
-                check_values(body, _MESSAGE_TAGS)
-                request.ParseFromString(body)
-            elif body:
-                # Hex ids are read as base64. That keeps them distinct, which is all we need of them.
-                json_format.ParseDict(json_object(body, "The request"), request, ignore_unknown_fields=True)
-        except (DecodeError, json_format.ParseError) as error:
-            raise InputError(f"This is no OTLP request for {self.signal}: {str(error)[:200]}") from error
-
-    def _bytes(self, message: Message) -> bytes:
-        if self.media_type == PROTOBUF:
-            return message.SerializeToString()
-        return json_format.MessageToJson(message, indent=None).encode()
+    def _encoded(self, message: Any) -> Any:
+        return MessageToJson(message, indent=None) if self.media_type == JSON else message.SerializeToString()
 
 
-def _log_records(request: Any) -> Iterator[tuple[Any, bytes, Any]]:
-    for group in request.resource_logs:
-        resource = _Resource(group.resource)
-        for scope in group.scope_logs:
-            for record in scope.log_records:
-                yield resource, b"", record
+def _from_protobuf(body: bytes, signal: str) -> Resources:
+    def strings(holder: Any) -> Strings:
+        return {pair.key: text for pair in holder.attributes if (text := pair.value.string_value)}
+
+    def logged(it: Any) -> Record:
+        time = it.time_unix_nano or it.observed_time_unix_nano
+        return Record(strings(it), time, it.span_id.hex(), it.severity_number, it.body.string_value)
+
+    def events(span: Any) -> list[Record]:
+        return [Record(strings(it), it.time_unix_nano, span.span_id[:8].hex()) for it in span.events]
+
+    check_values(body, _MESSAGE_TAGS)
+    try:
+        if signal == "logs":
+            for group in logs.ExportLogsServiceRequest.FromString(body).resource_logs:
+                records = [logged(it) for scope in group.scope_logs for it in scope.log_records]
+                yield strings(group.resource), records
+        else:
+            for holder in traces.ExportTraceServiceRequest.FromString(body).resource_spans:
+                records = [it for scope in holder.scope_spans for span in scope.spans for it in events(span)]
+                yield strings(holder.resource), records
+    except DecodeError as error:
+        raise InputError(f"This is no OTLP request for {signal}: {error}") from error
 
 
-def _span_events(request: Any) -> Iterator[tuple[Any, bytes, Any]]:
-    for group in request.resource_spans:
-        resource = _Resource(group.resource)
-        for scope in group.scope_spans:
-            for span in scope.spans:
-                for event in span.events:
-                    yield resource, span.trace_id + span.span_id, event
+def _from_json(body: bytes, signal: str) -> Resources:
+    """Protobuf's own JSON reader is slow, and drops a whole batch for one lone surrogate."""
+
+    def inside(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
+        values = holder.get(key) or []
+        if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
+            raise InputError(f"This is no OTLP request for {signal}: {key} must be a list of objects.")
+        return values
+
+    def text(value: object) -> str:
+        return string(mapping(value).get("stringValue")) or ""
+
+    def strings(holder: dict[str, Any]) -> Strings:
+        return {str(pair.get("key")): text(pair.get("value")) for pair in inside(holder, "attributes")}
+
+    def record(it: dict[str, Any], span: dict[str, Any]) -> Record:
+        time = _nanoseconds(it.get("timeUnixNano")) or _nanoseconds(it.get("observedTimeUnixNano"))
+        span_id, level = (string(span.get("spanId")) or "")[:16], integer(it.get("severityNumber")) or 0
+        return Record(strings(it), time, span_id, level, text(it.get("body")))
+
+    request = json_object(body or b"{}", "The request")
+    for group in inside(request, "resourceLogs" if signal == "logs" else "resourceSpans"):
+        records = [
+            record(it, it) for scope in inside(group, "scopeLogs") for it in inside(scope, "logRecords")
+        ]
+        spans = [span for scope in inside(group, "scopeSpans") for span in inside(scope, "spans")]
+        records += [record(it, span) for span in spans for it in inside(span, "events")]
+        yield strings(mapping(group.get("resource"))), records
 
 
-class _Resource:
-    def __init__(self, message: Any) -> None:
-        self.attributes = _strings(message)
-        self.digest = hashlib.sha256(message.SerializeToString()).digest()
+def _nanoseconds(value: object) -> int:
+    digits = str(value)
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
 
 
-def _strings(holder: Any) -> dict[str, str]:
-    return {pair.key: text for pair in holder.attributes if (text := pair.value.string_value)}
-
-
-def _report(resource: _Resource, record: Any, is_log: bool) -> Report | None:
-    attributes = _strings(record)
-    kind, message, text = (attributes.get(f"exception.{key}") for key in ("type", "message", "stacktrace"))
-    level = record.severity_number if is_log else 0
+def _report(resource: Strings, record: Record) -> Report | None:
+    kind, message, text = (
+        record.attributes.get(f"exception.{key}") or None for key in ("type", "message", "stacktrace")
+    )
     is_exception = bool(kind or message or text)
-    if not is_exception and level >= _ERROR:
-        text = record.body.string_value
+    if not is_exception and record.level >= _ERROR:
+        text = record.body
     printed = parse(text) if text else []
     if not (printed or is_exception):
         return None
@@ -120,30 +162,18 @@ def _report(resource: _Resource, record: Any, is_log: bool) -> Report | None:
     if not printed:
         rebuilt = (Trace("other", (Thrown(kind, message or (None if kind else text)),)),)
     elif is_exception and not ((first := printed[0].exceptions[0]).type or first.message):
-        # Go and Ruby send bare frames.
+        # Go sends bare frames.
         named = replace(first, type=kind, message=message)
         rebuilt = (replace(printed[0], exceptions=(named, *printed[0].exceptions[1:])),)
-    nanoseconds = record.time_unix_nano or (is_log and record.observed_time_unix_nano)
     return Report(
-        text or None,
+        text,
         traces=rebuilt,
-        created=datetime.fromtimestamp(nanoseconds / 1e9, UTC) if nanoseconds else None,
-        component=resource.attributes.get("service.name"),
-        release=resource.attributes.get("service.version"),
-        severity=_SEVERITIES[(level + 3) // 4] if 0 < level <= 24 else None,
+        created=datetime.fromtimestamp(record.nanoseconds / 1e9, UTC) if record.nanoseconds else None,
+        component=resource.get("service.name", "")[: LIMITS.name_size] or None,
+        release=resource.get("service.version") or None,
+        severity=_SEVERITIES[(record.level - 1) // 4] if 0 < record.level <= 24 else None,
     )
 
 
-def _identity(
-    resource: _Resource, span_id: bytes, record: Any, report: Report, equals: Counter[bytes]
-) -> str | None:
-    """The same for a record that is sent again. One with no time cannot be told from a new occurrence."""
-    if not (report.created or span_id):
-        return None
-    digest = hashlib.sha256(resource.digest + span_id + record.SerializeToString()).digest()
-    equals[digest] += 1
-    return hashlib.sha256(b"%d %s" % (equals[digest], digest)).hexdigest()[:32]
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]

@@ -52,6 +52,7 @@ def run(store: Store, host: str, port: int, say: Callable[[str], None]) -> None:
         )
         # A full collection would otherwise walk every module, in the middle of some request.
         gc.freeze()
+        gc.set_threshold(20_000)
         lines = [f"Serving on {address}", f"DSN: {dsn(address, project)}"]
         if token != store.settings.token:
             lines += [f"Token: {token}", "Pages and API ask for it. Set SAMECRASH_TOKEN to keep one."]

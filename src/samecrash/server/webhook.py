@@ -40,6 +40,7 @@ class Webhook:
     address: str
     """The service's own, for links."""
     _failures: int = 0
+    _refusals: int = 0
 
     def __post_init__(self) -> None:
         settings = self.store.settings
@@ -65,7 +66,7 @@ class Webhook:
                 self._failures += 1
                 return float(min(2 ** (self._failures - 1), _LONGEST_PAUSE))
             self.store.advance_cursor(_CURSOR, event.id)
-        self._failures = 0
+        self._failures = self._refusals = 0
         return 0
 
     def _next(self) -> Event | None:
@@ -81,8 +82,8 @@ class Webhook:
         except NotFoundError:
             return True
         except (OSError, ValueError, http.client.HTTPException) as error:
-            is_bad = isinstance(error, HTTPError) and error.code in _BAD_CALL
-            outcome = "dropped" if is_bad and self._failures + 1 >= _TRIES_OF_BAD_CALL else "failed"
+            self._refusals += isinstance(error, HTTPError) and error.code in _BAD_CALL
+            outcome = "dropped" if self._refusals >= _TRIES_OF_BAD_CALL else "failed"
             then = "It is dropped." if outcome == "dropped" else "It will be tried again."
             log.warning(
                 "The webhook did not take the call about bucket %s: %s. %s", event.bucket, error, then

@@ -15,6 +15,13 @@ from samecrash.storage.schema import state
 SCHEMA_VERSION = "0001"
 VERSION_TABLE = "samecrash_version"
 LOCK_WAIT_SECONDS = 600
+# Without these, a host that has vanished holds its caller for minutes or hours.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+}
 _MIGRATION_LOCK = 0x73616D65
 
 
@@ -36,7 +43,9 @@ class Database:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
         else:
             require_extra("postgres", "psycopg")
-            self.engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=40)
+            self.engine = sa.create_engine(
+                url.set(query=_POSTGRES_TIMEOUTS | dict(url.query)), pool_pre_ping=True, max_overflow=40
+            )
         try:
             self._upgrade(create)
         except StoreError:

@@ -63,13 +63,24 @@ TheSite = Annotated[Site, Depends(site_of)]
 
 def render(template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
     html = _TEMPLATES.get_template(template).render({"site": None, "change": None} | values)
-    return HTMLResponse(_INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], html), status_code)
+    return HTMLResponse(html, status_code)
 
 
 def error_page(refused: HTTPException) -> HTMLResponse:
     response = render("error.html", refused.status_code, detail=refused.detail)
     response.headers.update(refused.headers or {})
     return response
+
+
+def _visible(value: object) -> object:
+    """For all that templates print. A form's field opts out with `| e`, to be posted back unchanged."""
+    if type(value) is not str or value.isprintable():
+        return value
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value)
+
+
+def _percent(probability: float) -> str:
+    return f"{probability:.0%}" if not 0.99 < probability < 1 else "99%"
 
 
 def _undoable(history: list[Event]) -> Event | None:
@@ -90,6 +101,7 @@ def _counted(count: int, noun: str) -> str:
 _TEMPLATES = Environment(
     loader=PackageLoader("samecrash.server.pages"),
     autoescape=True,
+    finalize=_visible,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -100,6 +112,6 @@ _TEMPLATES.filters |= {
     "undoable": _undoable,
     "counted": _counted,
     "number": "{:,}".format,
-    "percent": "{:.0%}".format,
+    "percent": _percent,
     "day": lambda day: f"{day.day} {day:%b}",
 }
