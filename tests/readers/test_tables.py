@@ -56,6 +56,7 @@ def table(rows, **style):
         table([[name.upper() for name in JIRA[0]], *JIRA[1:]]),
         table([JIRA[0], [], JIRA[1], [""] * 11, JIRA[0], *JIRA[2:]]),
         table([["", *row, ""] for row in JIRA]),
+        table(JIRA).replace("Cart – ", "Cart\xa0– "),
         gzip.compress(table(JIRA).encode()),
     ],
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from samecrash.config import MEGABYTE
+from samecrash.config import LIMITS, MEGABYTE
 from samecrash.errors import LimitError
 from samecrash.model import Trace
 from samecrash.parsing import locate
@@ -73,10 +73,11 @@ class Excerpts:
     def __iter__(self) -> Iterator[Excerpt | Problem]:
         is_last = False
         while not is_last:
-            # A trace that outgrows the block doubles it, so that it is not parsed again and again.
-            size = max(_BLOCK, len(self._data))
+            # The block grows with a trace that outgrows it, which is then not parsed again and again.
+            held = len(self._data)
+            size = max(_BLOCK, min(3 * held, LIMITS.report_size - held - _BLOCK))
             block = self._source.read(size)
-            is_last = not block or (self._source.is_small and len(block) < size)
+            is_last = len(block) < size
             try:
                 block += self._source.readline()
             except LimitError as error:

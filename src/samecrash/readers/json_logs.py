@@ -73,24 +73,26 @@ def _logged(record: dict[str, Any]) -> Logged:
 
 def trace_texts(record: dict[str, Any]) -> Iterator[str]:
     """The values at any depth that may hold a trace."""
+    header = None
     for key, value in record.items():
         lines = items(value)
         text = "\n".join(lines) if lines and all(isinstance(line, str) for line in lines) else string(value)
         if text and has_hint(text):
-            yield text if plain(key) in _MESSAGES else _with_header(text, record)
+            # Some loggers keep the type and message apart from frames that then start the text.
+            if header is None and plain(key) not in _MESSAGES and text.lstrip().startswith(("at ", "#0 ")):
+                header = _header(record)
+                text = header + text
+            yield text
         for inner in lines or [value]:
             if isinstance(inner, dict):
                 yield from trace_texts(inner)
 
 
-def _with_header(stack: str, beside: dict[str, Any]) -> str:
-    """Some loggers keep the type and message apart from frames that then start the text."""
-    if not stack.lstrip().startswith(("at ", "#0 ")):
-        return stack
-    values = _by_plain_name(beside)
+def _header(record: dict[str, Any]) -> str:
+    values = _by_plain_name(record)
     kind = _first_text(values, ("errortype", "exceptiontype", *_TYPES))
     message = _first_text(values, ("errormessage", "exceptionmessage", "message"))
-    return f"{kind}: {message or ''}\n{stack}" if kind else stack
+    return f"{kind}: {message or ''}\n" if kind else ""
 
 
 def _by_plain_name(record: dict[str, Any]) -> dict[str, Any]:

@@ -93,7 +93,9 @@ def _decode(text: str, at: int) -> tuple[Any, int]:
 
 
 def _invalid(error: json.JSONDecodeError) -> str:
-    return f"This is not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}."
+    found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+    place = f"column {error.colno}, before {found!r}" if found else "the end of the line"
+    return f"This is not valid JSON: {error.msg.removesuffix(' at').lower()} at {place}."
 
 
 def items(value: object) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -108,7 +109,7 @@ def _label(field: str, value: object) -> str | None:
         value = value[0]
     if isinstance(value, dict | list):
         raise InputError(f"A report's {field} must be text.")
-    return None if value is None else str(value).strip()
+    return None if value is None else unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
 
 
 def _key(field: str, value: object) -> str | None:

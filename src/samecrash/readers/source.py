@@ -53,7 +53,8 @@ class Source:
         self.is_named_log = bool(_LOG_NAME.search(name.lower()))
 
     def read(self, size: int) -> str:
-        return self._head.read(size) or self._rest.read(size)
+        text = self._head.read(size)
+        return text + self._rest.read(size - len(text))
 
     def readline(self) -> str:
         """The next line. One past the limit is passed over, and raises."""
