@@ -8,11 +8,14 @@ import numpy as np
 from samecrash.measures.arrays import Array
 from samecrash.triage import overlap
 from samecrash.triage.history import Known
-from samecrash.triage.outline import Verdict, judge
+from samecrash.triage.outline import SURE, Verdict, judge
 from samecrash.triage.overlap import HEAVIEST, PRODUCT, SHARED, SHARED_ASKED, SQUARES, TOTAL
-from samecrash.triage.profile import COMPONENT, ROOT_TYPE, Sighting
+from samecrash.triage.path import CAUTIOUS_FRAMES
+from samecrash.triage.profile import COMPONENT, ENDS, ROOT_TYPE, Sighting
 
 FEATURES = {
+    "place": "fails in the same function",
+    "path": "same callers",
     "top": "same frames near the top",
     "frames": "same uncommon frames",
     "rarest": "a rare frame in common",
@@ -29,6 +32,7 @@ FEATURES = {
     "component": "same component",
     "other_type": "a different root exception",
     "other_lines": "different line numbers",
+    "unproven": "differs near the top, in a store too new to know which frames are common",
     "days": "bucket seen in recent weeks",
     "hours": "bucket seen in recent hours",
     "recent": "among the newest crashes",
@@ -40,12 +44,16 @@ FEATURES = {
     "closest": "a close trace is known",
 }
 """Each feature's key in the weights, and the words that users see."""
-AGAINST = ("other_type", "other_lines")
+AGAINST = ("other_type", "other_lines", "unproven")
 """Their weights stay at or below 0, and all others' at or above."""
 AGE_AND_SIZE = ("days", "hours", "recent", "size", "votes", "recurring")
+CIRCUMSTANCES = (*AGE_AND_SIZE, "plain_type", "closest", "unproven")
+"""Features that say nothing of how alike the two crashes are."""
 
 _DAY = 86_400
 _TINY = 1e-12
+_YOUNG = 20
+"""With this many distinct traces, a store's term statistics are half trusted."""
 _SHARPNESS = 8
 """How quickly a candidate's say fades as it falls behind the closest one."""
 
@@ -64,7 +72,7 @@ def compare(
     """`row` is the sighting's own, if it has one. `counts` are the term statistics of all `rows`."""
     known_rows, buckets, _, profiles, _, _, sizes, last_seen = zip(*candidates, strict=True)
     values = _similarity(overlap.overlaps([sighting.profile, *profiles], counts), rows)
-    values |= _fields(sighting.profile, profiles)
+    values |= _fields(sighting.profile, profiles, rows)
     closeness = (values["top"] + values["frames"] + values["calls"]) / 3
     age = np.abs(sighting.created - np.array(last_seen))
     values |= {"days": _fading(age / _DAY, 3_000), "hours": _fading(age / 600, 160_000)}
@@ -76,6 +84,9 @@ def compare(
         Verdict.IDENTICAL if known.row == row else judge(sighting.profile, known.profile)
         for known in candidates
     ]
+    if len({bucket for bucket, verdict in zip(buckets, verdicts, strict=True) if verdict in SURE}) > 1:
+        # This shape is already spread over several buckets, so it decides nothing.
+        verdicts = [Verdict.OPEN if verdict is Verdict.SAME else verdict for verdict in verdicts]
     return Comparison(table.T, np.array(buckets), verdicts)
 
 
@@ -110,13 +121,19 @@ def _similarity(sums: Array, rows: int) -> dict[str, Array]:
     }
 
 
-def _fields(profile: bytes, profiles: Sequence[bytes]) -> dict[str, Array]:
+def _fields(profile: bytes, profiles: Sequence[bytes], rows: int) -> dict[str, Array]:
     """A missing field is evidence of nothing."""
-    fields = b"".join([each[4 * ROOT_TYPE : 4 * COMPONENT + 4] for each in (profile, *profiles)])
-    types, components = np.frombuffer(fields, np.uint32).reshape(-1, 2).T
+    headers = np.frombuffer(b"".join([each[: 4 * ENDS] for each in (profile, *profiles)]), np.uint32)
+    asked, known = headers[:ENDS], headers[ENDS:].reshape(-1, ENDS)
+    same = (known == asked) & (asked > 0)
+    path = same[:, :CAUTIOUS_FRAMES].cumprod(axis=1).sum(axis=1)
+    depth = max(np.count_nonzero(asked[:CAUTIOUS_FRAMES]), 1)
     return {
-        "other_type": (types[1:] != types[0]) & (np.minimum(types[1:], types[0]) > 0),
-        "component": (components[1:] == components[0]) & (components[0] > 0),
+        "place": same[:, 0],
+        "path": path / depth,
+        "unproven": (1 - path / depth) * _YOUNG / (_YOUNG + rows),
+        "other_type": ~same[:, ROOT_TYPE] & (np.minimum(known[:, ROOT_TYPE], asked[ROOT_TYPE]) > 0),
+        "component": same[:, COMPONENT],
     }
 
 

@@ -83,5 +83,5 @@ def _quality(questions: list[Question], model: Model) -> tuple[float, float]:
             places = np.flatnonzero(labels[labels != UNKNOWN] == LINKED)
             reciprocals.append(1 / (places[0] + 1) if len(places) else 0.0)
         if (at := best_known(question, model)) is not None and question.labels[at] in (LINKED, DIFFERENT):
-            errors.append((model.scores(question.comparison, [at])[0] - (question.labels[at] == LINKED)) ** 2)
+            errors.append((model.score(question.comparison, at) - (question.labels[at] == LINKED)) ** 2)
     return float(np.mean(reciprocals)), -float(np.mean(errors))

@@ -101,7 +101,7 @@ class Matcher:
         if not (anchors := history.anchors(match.bucket)):
             return False
         comparison = self.compare(sighting, history, anchors + candidates)
-        return bool(self._model.scores(comparison, list(range(len(anchors)))).max() >= join)
+        return any(self._model.score(comparison, at) >= join for at in range(len(anchors)))
 
     def _matches(
         self, sighting: Sighting, history: History, candidates: list[Known], k: int, explained: float = 0.0

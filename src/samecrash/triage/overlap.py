@@ -6,7 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from samecrash.measures.arrays import Array
-from samecrash.measures.compiled import inlined, kernel, prefetch, step
+from samecrash.measures.compiled import inlined, kernel, step
+from samecrash.measures.instructions import prefetch
 from samecrash.triage.profile import (
     ENDS,
     IN_APP,

@@ -18,9 +18,10 @@ from samecrash.normalize import package_of
 from samecrash.normalize.crash import Crash
 from samecrash.normalize.memo import Memo
 from samecrash.triage.outline import LAYOUT, pack_outline
-from samecrash.triage.tokens import exception_token, parts, short_name, token, word_tokens
+from samecrash.triage.path import first_own
+from samecrash.triage.tokens import exception_token, owner, short_name, token, word_tokens
 
-PROFILE_VERSION = 2
+PROFILE_VERSION = 4
 
 MAX_STACKS = 8
 MAX_FRAMES = 160
@@ -64,7 +65,7 @@ def describe(crash: Crash, report: Report, created: float) -> Sighting:
             marks.extend([(line & 0xFFFFFF) << LINE_SHIFT | flags | own for line, own in pairs])
             marks[len(frames)] |= TOP_OF_STACK
             frames += stack.frames[:depth]
-        own_at = stack.in_app.index(True) if True in stack.in_app else 0
+        own_at = first_own(stack)
         messages.append(_TEXT_WORDS[stack.message[:MAX_TEXT]])
         vocabulary += map(_FRAME_WORDS.__getitem__, stack.frames[own_at : own_at + WORDY_FRAMES])
         vocabulary += _TEXT_WORDS[(stack.type or "")[:MAX_TEXT]], messages[-1]
@@ -104,9 +105,8 @@ def _depth(lengths: list[int]) -> int:
 @lru_cache(32)
 def _records(language: str) -> Memo[str, bytes]:
     def record(frame: str) -> bytes:
-        # C has no classes, but spells them as a prefix: gtk_tree_view_expand.
-        owner = ".".join(parts(frame)[:-1]).partition("$")[0] or frame.strip("_").rsplit("_", 1)[0]
-        return pack("=IHH", token(frame), token(owner) & 0xFFFF, token(package_of(frame, language)) & 0xFFFF)
+        home = token(owner(frame)) & 0xFFFF, token(package_of(frame, language)) & 0xFFFF
+        return pack("=IHH", token(frame), *home)
 
     return Memo(record)
 

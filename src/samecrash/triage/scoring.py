@@ -1,5 +1,6 @@
 """From the evidence to an order of buckets, and the probability that each is the same bug."""
 
+from itertools import accumulate
 from math import exp, log
 from typing import NamedTuple
 
@@ -8,15 +9,16 @@ import numpy as np
 from samecrash.measures.arrays import Array
 from samecrash.model import Evidence
 from samecrash.triage.decision import JOIN
-from samecrash.triage.features import FEATURES, Comparison
-from samecrash.triage.outline import Verdict
+from samecrash.triage.features import CIRCUMSTANCES, FEATURES, Comparison
+from samecrash.triage.outline import SURE, Verdict
 from samecrash.triage.weights import Weights
 
-_PRECEDENCE = {Verdict.IDENTICAL: 2, Verdict.SAME: 1}
-_BANDS = {Verdict.IDENTICAL: (JOIN, 1.0), Verdict.SAME: (JOIN, 1.0), Verdict.OPEN: (0.0, 1.0)}
-"""The scores that a verdict allows, whatever the weights. Any other keeps the score below `JOIN`."""
-_APART = (0.0, JOIN - 0.01)
+IDENTICAL_AT_LEAST = 0.9
+_SLOPE = 0.02
+"""Scores that a verdict bounds still rise a little with the evidence, so that they do not tie."""
+_MOST_LOG_ODDS = 20.0
 _WORTH_TELLING = 0.01
+_TOLD_LAST = {FEATURES[name] for name in CIRCUMSTANCES}
 
 
 class Ranking(NamedTuple):
@@ -36,34 +38,46 @@ class Model:
         self.odds = np.array([weights.odds[name] for name in FEATURES])
 
     def rank(self, comparison: Comparison, k: int | None = None) -> Ranking:
-        """Of buckets with equal evidence the newest is first, which is where a split last put such reports."""
+        """Of buckets with equal evidence the newest is first: a split last put such reports there."""
         values, buckets, verdicts = comparison
-        precedence = [_PRECEDENCE.get(verdict, 0) for verdict in verdicts]
+        ordered = np.lexsort((buckets, (values @ self.order).round(6)))[::-1].tolist()
+        # Age and size may favour a look-alike, but it must not hide the bucket that would take the report.
+        if Verdict.IDENTICAL in verdicts:
+            ordered.sort(key=lambda at: verdicts[at] is not Verdict.IDENTICAL)
+        elif Verdict.SAME in verdicts and self.score(comparison, ordered[0]) < JOIN:
+            ordered.sort(key=lambda at: verdicts[at] is not Verdict.SAME)
         best: dict[int, int] = {}
-        ordered = np.lexsort((buckets, (values @ self.order).round(6), precedence))[::-1]
-        for at, bucket in zip(ordered.tolist(), buckets[ordered].tolist(), strict=True):
+        for at, bucket in zip(ordered, buckets[ordered].tolist(), strict=True):
             best.setdefault(bucket, at)
         chosen = list(best.values())[:k]
-        return Ranking(chosen, np.minimum.accumulate(self.scores(comparison, chosen)).tolist())
+        return Ranking(chosen, list(accumulate((self.score(comparison, at) for at in chosen), min)))
 
-    def scores(self, comparison: Comparison, chosen: list[int]) -> Array:
-        learned = 1 / (1 + np.exp(-self.weights.bias - comparison.values[chosen] @ self.odds))
-        low, high = np.array([_BANDS.get(comparison.verdicts[at], _APART) for at in chosen]).T
-        return np.asarray(low + (high - low) * learned)
+    def score(self, comparison: Comparison, at: int) -> float:
+        return _bounded(self._learned(comparison.values[at]), comparison.verdicts[at])
 
     def explain(self, comparison: Comparison, at: int) -> tuple[Evidence, ...]:
-        """The verdict first, if there is one, then the features by weight."""
+        """The verdict first, if there is one, then the traces' evidence by weight, then the rest."""
         values, verdict = comparison.values[at], comparison.verdicts[at]
-        shares = (values * self.odds).tolist()
-        told = [
-            Evidence(name, value, share)
-            for name, value, share in zip(FEATURES.values(), values.tolist(), shares, strict=True)
-            if abs(share) >= _WORTH_TELLING
-        ]
-        told.sort(key=lambda evidence: -abs(evidence.weight))
+        shares = zip(FEATURES.values(), values.tolist(), (values * self.odds).tolist(), strict=True)
+        told = [Evidence(*share) for share in shares if abs(share[2]) >= _WORTH_TELLING]
+        told.sort(key=lambda evidence: (evidence.name in _TOLD_LAST, -abs(evidence.weight)))
         if verdict is not Verdict.OPEN:
-            odds = exp(self.weights.bias + sum(shares))
-            low, high = _BANDS.get(verdict, _APART)
-            bounded = (low + high * odds) / (1 - low + (1 - high) * odds)
-            told.insert(0, Evidence(verdict.value, 1.0, log(bounded / odds)))
+            learned = self._learned(values)
+            told.insert(0, Evidence(verdict.value, 1.0, _logit(_bounded(learned, verdict)) - _logit(learned)))
         return tuple(told)
+
+    def _learned(self, values: Array) -> float:
+        log_odds = self.weights.bias + float(values @ self.odds)
+        return 1 / (1 + exp(-max(-_MOST_LOG_ODDS, min(log_odds, _MOST_LOG_ODDS))))
+
+
+def _bounded(learned: float, verdict: Verdict) -> float:
+    """No weights can carry a score across `JOIN` against a verdict."""
+    if verdict in SURE:
+        least = IDENTICAL_AT_LEAST if verdict is Verdict.IDENTICAL else JOIN
+        return max(learned, least + _SLOPE * learned)
+    return learned if verdict is Verdict.OPEN else min(learned, JOIN - _SLOPE * (1.5 - learned))
+
+
+def _logit(probability: float) -> float:
+    return log(probability / (1 - probability))

@@ -28,6 +28,11 @@ def parts(frame: str) -> list[str]:
     return _SEPARATOR.split(frame)
 
 
+def owner(frame: str) -> str:
+    """A function's class or module. C has neither, but spells them as a prefix: `gtk_tree_view`."""
+    return ".".join(parts(frame)[:-1]).partition("$")[0] or frame.strip("_").rsplit("_", 1)[0]
+
+
 def short_name(frame: str) -> str:
     """A function with its class or module, but without the package."""
     return ".".join(parts(frame)[-2:])

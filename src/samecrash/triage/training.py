@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from samecrash.measures.arrays import Array
-from samecrash.triage.features import AGAINST, FEATURES, Comparison
+from samecrash.triage.features import AGAINST, CIRCUMSTANCES, FEATURES, Comparison
 from samecrash.triage.outline import Verdict
 from samecrash.triage.replay import DIFFERENT, LINKED, UNKNOWN, Question
 from samecrash.triage.scoring import Model
@@ -24,10 +24,9 @@ _CERTAIN = 4.0
 _ROUNDS = 2
 _MOST = 20.0
 
-NEUTRAL = Weights(
-    {name: float(name in ("top", "frames", "calls")) for name in FEATURES}, dict.fromkeys(FEATURES, 0.0), 0.0
-)
-"""A prior that has seen no data."""
+_ALIKE = {name: 0.0 if name in (*CIRCUMSTANCES, *AGAINST) else 1.0 for name in FEATURES}
+NEUTRAL = Weights(_ALIKE, {name: weight / 2 for name, weight in _ALIKE.items()} | {"unproven": -4.0}, -5.0)
+"""A prior that has seen no data. Labelled histories are rarely young, so they say little of `unproven`."""
 
 
 def train(histories: Sequence[Sequence[Question]], prior: Weights, without: Collection[str] = ()) -> Weights:
@@ -37,6 +36,9 @@ def train(histories: Sequence[Sequence[Question]], prior: Weights, without: Coll
         for name in FEATURES
     ]
     start = Model(prior)
+    # A report that resembles nothing, such as one without symbols, would teach that likeness is needless.
+    closest = list(FEATURES).index("closest")
+    histories = [[it for it in history if it.comparison.values[0, closest] > 0] for history in histories]
     order = _fit_order([question for history in histories for question in history], start.order, bounds)
     ordered = Model(Weights(_named(order), prior.odds, prior.bias))
     odds, bias = _fit_odds(histories, ordered, bounds)
