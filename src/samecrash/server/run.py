@@ -32,7 +32,8 @@ def run(store: Store, host: str, port: int, say: Callable[[str], None]) -> None:
         bound, port = listener.getsockname()[:2]
         name = socket.gethostname() if bound in ("0.0.0.0", "::") else host
         address = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-        token = store.settings.token or ("" if is_loopback(bound) else secrets.token_urlsafe(24))
+        given = store.settings.token.strip()
+        token = given or ("" if is_loopback(bound) else secrets.token_urlsafe(24))
         project = store.add_project()
         if store.settings.webhook_url:
             background.enter_context(_repeating(Webhook(store, address).step))
@@ -54,7 +55,7 @@ def run(store: Store, host: str, port: int, say: Callable[[str], None]) -> None:
         gc.freeze()
         gc.set_threshold(20_000)
         lines = [f"Serving on {address}", f"DSN: {dsn(address, project)}"]
-        if token != store.settings.token:
+        if token != given:
             lines += [f"Token: {token}", "Pages and API ask for it. Set SAMECRASH_TOKEN to keep one."]
         say("\n".join(lines))
         uvicorn.Server(config).run([listener])

@@ -10,14 +10,13 @@ from samecrash.model import Bucket, Event, Order, Project, StatusFilter, Stored,
 from samecrash.storage import schema
 from samecrash.storage.rows import BucketRow, frames_as_body, moment, report_of
 from samecrash.storage.schema import buckets, events, placements, projects, reports, tallies, variants
-from samecrash.storage.sql import KEYS, ROWS_AT_ONCE, Row, lookup, stream
+from samecrash.storage.sql import KEYS, ROWS_AT_ONCE, Row, holds, lookup, stream
 
 _ORDERS = {"count": buckets.c["count"], "recent": buckets.c.last_seen, "new": buckets.c.first_seen}
 _WITH_UID = sa.select(buckets.c.id, buckets.c.project).where(buckets.c.uid == sa.bindparam("uid"))
 _EVENT_TIMES = sa.select(events.c.at).where(
     events.c.bucket == sa.bindparam("bucket"), events.c.kind == sa.bindparam("kind")
 )
-_HOLDS_REPORTS = buckets.c["count"] > 0
 
 
 def _page(query: Any, limit: int | None, offset: int = 0) -> Any:
@@ -32,15 +31,22 @@ def _public(connection: sa.Connection, query: Any) -> list[Bucket]:
     return [BucketRow(**row._asdict()).public(names[row.project]) for row in connection.execute(query)]
 
 
+def _has(status: StatusFilter) -> Any:
+    return buckets.c.regressed if status == "regressed" else buckets.c.status == status
+
+
 def _chosen(project: Project | None, status: StatusFilter | None, search: str) -> Iterator[Any]:
-    yield _HOLDS_REPORTS
+    # `+ 0` keeps the planner off an index: here those that would not give the order, or that jump
+    # through the table for a search, which reads all of it anyway.
+    words = search.split()[:20]
+    yield buckets.c["count"] + 0 > 0
     if project:
-        yield buckets.c.project == project.id
+        yield (buckets.c.project + 0 if words else buckets.c.project) == project.id
     if status:
-        yield buckets.c.regressed if status == "regressed" else buckets.c.status == status
+        yield _has(status)
     searched = (buckets.c.title, buckets.c.culprit, sa.type_coerce(buckets.c.tickets, schema.Text))
-    for word in search.split()[:20]:
-        yield sa.or_(*(column.icontains(schema.storable(word[:500]), autoescape=True) for column in searched))
+    for word in words:
+        yield sa.or_(*(holds(column, schema.storable(word[:500])) for column in searched))
 
 
 def list_buckets(
@@ -70,14 +76,10 @@ def buckets_by_id(connection: sa.Connection, ids: Collection[int]) -> dict[int, 
 
 
 def count_by_status(connection: sa.Connection, project: Project | None) -> dict[str, int]:
-    query = sa.select(buckets.c.status, buckets.c.regressed, sa.func.count()).where(
-        *_chosen(project, None, "")
-    )
-    counts = dict.fromkeys(("all", *get_args(StatusFilter)), 0)
-    for status, regressed, count in connection.execute(query.group_by(buckets.c.status, buckets.c.regressed)):
-        for name in ("all", status, *["regressed"] * regressed):
-            counts[name] += count
-    return counts
+    counts: dict[str, Any] = {"all": sa.func.count()}
+    counts |= {name: sa.func.count().filter(_has(name)) for name in get_args(StatusFilter)}
+    row = connection.execute(sa.select(*counts.values()).where(*_chosen(project, None, ""))).one()
+    return dict(zip(counts, row, strict=True))
 
 
 def count_reports(connection: sa.Connection, project: Project | None) -> int:
@@ -203,7 +205,8 @@ def _open_suggestions(project: Project | None, *columns: Any) -> Any:
         sa.select(*columns)
         .join_from(table, buckets, buckets.c.id == table.c.bucket)
         .join(other, other.c.id == table.c.other)
-        .where(*_chosen(project, None, ""), other.c["count"] > 0, ~refusal)
+        .where(buckets.c["count"] + 0 > 0, other.c["count"] + 0 > 0, ~refusal)
+        .where(buckets.c.project + 0 == project.id if project else sa.true())
     )
 
 

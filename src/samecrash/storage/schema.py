@@ -93,9 +93,10 @@ buckets = sa.Table(
     sa.Column("resolved_in", Text),
     _required("tickets", Lines),
     sa.Index("buckets_by_uid", "uid"),
-    sa.Index("buckets_by_count", "project", "count", "id"),
-    sa.Index("buckets_by_first_seen", "project", "first_seen", "id"),
-    sa.Index("buckets_by_last_seen", "project", "last_seen", "id"),
+    # With what lists filter on, so that they read no row that they do not show.
+    sa.Index("buckets_by_count", "project", "count", "id", "status", "regressed"),
+    sa.Index("buckets_by_first_seen", "project", "first_seen", "id", "status", "regressed", "count"),
+    sa.Index("buckets_by_last_seen", "project", "last_seen", "id", "status", "regressed", "count"),
     sa.Index(
         "buckets_by_successor",
         "merged_into",
@@ -191,6 +192,7 @@ suggestions = sa.Table(
     _required("report", Text),
     _required("other_report", Text),
     sa.Index("suggestions_by_score", "score"),
+    sa.Index("suggestions_by_other", "other"),
 )
 
 events = sa.Table(

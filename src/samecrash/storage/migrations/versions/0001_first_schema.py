@@ -95,6 +95,7 @@ def upgrade() -> None:
         sa.Column("other_report", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("bucket", "other"),
     )
+    op.create_index("suggestions_by_other", "suggestions", ["other"], unique=False)
     op.create_index("suggestions_by_score", "suggestions", ["score"], unique=False)
     op.create_table(
         "tallies",
@@ -138,9 +139,21 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("buckets_by_count", "buckets", ["project", "count", "id"], unique=False)
-    op.create_index("buckets_by_first_seen", "buckets", ["project", "first_seen", "id"], unique=False)
-    op.create_index("buckets_by_last_seen", "buckets", ["project", "last_seen", "id"], unique=False)
+    op.create_index(
+        "buckets_by_count", "buckets", ["project", "count", "id", "status", "regressed"], unique=False
+    )
+    op.create_index(
+        "buckets_by_first_seen",
+        "buckets",
+        ["project", "first_seen", "id", "status", "regressed", "count"],
+        unique=False,
+    )
+    op.create_index(
+        "buckets_by_last_seen",
+        "buckets",
+        ["project", "last_seen", "id", "status", "regressed", "count"],
+        unique=False,
+    )
     op.create_index(
         "buckets_by_successor",
         "buckets",
