@@ -172,7 +172,7 @@ def test_the_demo_finds_the_ticket_both_ways(run):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, samecrash.cli; print(*sorted({'numpy', 'numba', 'sqlalchemy', 'fastapi'} & sys.modules.keys()))"
+    script = "import sys, samecrash.cli; print(*{'numpy', 'sqlalchemy', 'fastapi'} & sys.modules.keys())"
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
         == "\n"

@@ -1,12 +1,13 @@
 """The `samecrash` command. Each command imports what it needs when it runs, to keep `--help` quick."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
 
 import typer
 
-from samecrash.cli import adding, evaluate_lsh, demo, learning, looking, serve, triage, upkeep
+from samecrash.cli import adding, evaluate_lsh, evaluate_ranking, demo, learning, looking, serve, triage, upkeep
 from samecrash.cli.console import say, warn
 from samecrash.errors import SamecrashError
 
@@ -41,7 +42,7 @@ for panel, commands in PANELS.items():
 evaluate = typer.Typer(
     no_args_is_help=True, help="Measure a hash family or the ranking on a file of reports."
 )
-for evaluation in (evaluate_lsh.lsh,):
+for evaluation in (evaluate_lsh.lsh, evaluate_ranking.ranking, evaluate_ranking.durfex):
     evaluate.command()(evaluation)
 app.add_typer(evaluate, name="evaluate", rich_help_panel="Learn")
 
@@ -72,6 +73,8 @@ def main() -> None:
     log = logging.getLogger("samecrash")
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
+    # Bulk work makes millions of small objects and hardly a cycle.
+    gc.set_threshold(50_000, 20, 100)
     try:
         app(prog_name="samecrash")
     except (SamecrashError, OSError) as error:

@@ -23,6 +23,14 @@ _POSTGRES_TIMEOUTS = {
     "tcp_user_timeout": "30000",
 }
 _MIGRATION_LOCK = 0x73616D65
+_SQLITE_PRAGMAS = (
+    "foreign_keys = ON",
+    "synchronous = FULL",  # NORMAL may lose the last commits when the power fails
+    "secure_delete = ON",
+    "cache_size = -65536",
+    "wal_autocheckpoint = 16000",  # a bulk import rewrites the same pages, and each is then copied once
+    "journal_size_limit = 134217728",
+)
 
 
 class Database:
@@ -164,5 +172,5 @@ def _url(location: str) -> sa.URL:
 def _configure_sqlite(connection: Any, _: object) -> None:
     # We issue BEGIN ourselves: the driver would leave reads and schema changes outside the transaction.
     connection.isolation_level = None
-    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON", "cache_size = -65536"):
+    for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

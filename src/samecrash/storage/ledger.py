@@ -21,6 +21,7 @@ _LAST_BUCKET = "last_bucket"
 _SET_LAST_BUCKET = schema.state.update()
 _BUCKETS = sa.select(buckets).where(buckets.c.id.in_(KEYS))
 _LABELS = sa.select(labels).where(labels.c.project == PROJECT, labels.c.name.in_(KEYS))
+_ANY_LABEL = sa.select(labels.c.name).where(labels.c.project == PROJECT).limit(1)
 _ROWS = sa.select(variants.c.fingerprint, variants.c.row).where(
     variants.c.project == PROJECT, variants.c.fingerprint.in_(KEYS)
 )
@@ -104,7 +105,9 @@ class Ledger:
     def load_reports(self, ids: Iterable[str]) -> None:
         self._reports.update((row.id, row._asdict()) for row in self._fetch(self._reports, _REPORTS, ids))
 
-    def load_labels(self, names: Iterable[str]) -> None:
+    def load_labels(self, names: Collection[str]) -> None:
+        if len(names) > 1 and self.connection.scalar(_ANY_LABEL, {"in_project": self.project.id}) is None:
+            self._labels = dict.fromkeys(names) | self._labels
         for row in self._fetch(self._labels, _LABELS, names):
             self._labels[row.name] = Label(row.name, row.parent, row.bucket)
 

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-import zlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -13,8 +13,17 @@ from samecrash.model import Bucket, Report, Status
 from samecrash.readers import from_record, to_record
 from samecrash.storage.sql import Row
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 DAY = 86_400
 BODY_FIELDS = ("text", "frames", "traces", "fingerprint")
+_COMPRESSOR = zstd.ZstdCompressor(
+    options={zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.checksum_flag: 1}
+)
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -75,13 +84,13 @@ class Placement:
 
 
 def _pack(value: object) -> bytes:
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+    return _COMPRESSOR.compress(_to_json(value).encode(), zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def _unpack(packed: bytes) -> Any:
     try:
-        return json.loads(zlib.decompress(packed))
-    except (zlib.error, TypeError, ValueError) as error:
+        return json.loads(zstd.decompress(packed))
+    except (zstd.ZstdError, TypeError, ValueError) as error:
         raise StoreError(f"The store is damaged: {error}") from error
 
 

@@ -41,6 +41,7 @@ def _stored_sightings(core: Core, project: str) -> Iterator[Sighting]:
 
 def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
     """File what was read under `rules`. An outcome is yielded only once it is committed."""
+    step = len(waiting)
     while waiting:
         outcomes: list[Outcome] = []
         with core.writing() as connection:
@@ -52,7 +53,7 @@ def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
             filers: dict[str, Filer] = {}
             ledgers = []
             deadline = time.monotonic() + _TRANSACTION_SECONDS
-            for arrival in waiting:
+            for arrival in waiting[:step]:
                 if isinstance(arrival, InputError):
                     outcomes.append(arrival)
                     continue
@@ -60,7 +61,11 @@ def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
                     ledger = Ledger(connection, catalog.ensure_project(connection, arrival.project))
                     preload(
                         ledger,
-                        [it for it in waiting if isinstance(it, Arrival) and it.project == arrival.project],
+                        [
+                            it
+                            for it in waiting[:step]
+                            if isinstance(it, Arrival) and it.project == arrival.project
+                        ],
                     )
                     ledgers.append((ledger, ledger.variant_count))
                     filers[arrival.project] = Filer(Actions(ledger, core.reader), core.matchers.current)
@@ -72,5 +77,5 @@ def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
                 ledger.flush()
                 project = ledger.project.id
                 core.grown[project] = core.grown.get(project, 0) + ledger.variant_count - variants_before
-        waiting = waiting[len(outcomes) :]
+        waiting, step = waiting[len(outcomes) :], 2 * len(outcomes)
         yield from outcomes
