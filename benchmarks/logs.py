@@ -70,12 +70,12 @@ def stretches(traces: list[str], style: str) -> Iterator[str]:
 
 def write_log(path: Path, size: int, traces: list[str], style: str) -> int:
     """Return the number of traces written."""
+    written, parts = 0, stretches(traces, style)
     with path.open("wb") as file:
-        for written, stretch in enumerate(stretches(traces, style), 1):
-            file.write(stretch.encode())
-            if file.tell() >= size:
-                return written
-    raise AssertionError
+        while file.tell() < size:
+            file.write(next(parts).encode())
+            written += 1
+    return written
 
 
 def run_group(path: Path) -> tuple[float, float, int]:
