@@ -134,10 +134,9 @@ def growth():
     print("| Input | Size | A tenth of it | All of it | Ratio |\n|---|--:|--:|--:|--:|")
     for name, make in GROWING.items():
         text = make(10)
+        size = len(text) / MEGABYTE
         small, large = seconds([make(1)]), seconds([text], runs=1)
-        print(
-            f"| {name} | {len(text) / MEGABYTE:.1f} MB | {small:.3f} s | {large:.2f} s | {large / small:.1f} |"
-        )
+        print(f"| {name} | {size:.1f} MB | {small:.3f} s | {large:.2f} s | {large / small:.1f} |")
 
 
 def java_frames(text, frames):

@@ -71,10 +71,9 @@ def has_prose(text: str, start: int, end: int) -> bool:
 
 def indent_at(text: str, offset: int) -> int | None:
     """The width of the white space before `offset`, or None if it is not first on its line."""
-    if text[offset - 1] == "\n":
-        return 0
-    _, newline, lead = text[max(offset - 200, 0) : offset].rpartition("\n")
-    return len(lead.expandtabs()) if newline and not lead.strip() else None
+    newline = text.rfind("\n", max(offset - 1000, 0), offset)
+    lead = text[newline + 1 : offset] if newline >= 0 else None
+    return None if lead is None or lead.strip() else len(lead.expandtabs())
 
 
 def message_in(text: str, start: int, end: int) -> str:

@@ -27,14 +27,20 @@ _AT_LIKE_PROSE = ("en", "em", "in", "a", "w", "v", "bij", "op", "vid", "ved")
 _KEYWORD = (
     rf"(?:{'|'.join(_AT)}|(?:(?<=[\n\t])|(?<=[\s).\d]\s))(?:{'|'.join(_AT_LIKE_PROSE)})(?!\sObject\.wait))"
 )
-_JAVA_STYLE = r"[a-z][^\s(]{0,600}\.(?:[a-z][^\s(._]*+|<init>)\s?\(|[^\s(]{1,600}+\s?\((?:Unknown|Native\s|[\w$]++\s?\.\s?j)"
-_NAME = rf"(?!{_JAVA_STYLE})(?:(?=[^\s(]{{1,600}}?[.:][^\s(])(?=[^\W\d]|<)|(?=lambda_method))(?>[^\s(]{{1,1000}}+(?:(?<=,)\s)?){{1,20}}+"
+_JAVA_STYLE = (
+    r"[a-z][^\s(]{0,600}\.(?:[a-z][^\s(._]*+|<init>)\s?\("
+    r"|[^\s(]{1,600}+\s?\((?:Unknown|Native\s|[\w$]++\s?\.\s?j)"
+)
+_NAME = (
+    rf"(?!{_JAVA_STYLE}|[^\s(]{{1,600}}?::)(?:(?=[^\s(]{{1,600}}?[.:][^\s(])(?=[^\W\d]|<)"
+    r"|(?=lambda_method))(?>[^\s(]{1,1000}+(?:(?<=,)\s)?){1,20}+"
+)
 _PARAMETERS = r"\s?\((?>[^():]|\([^():]{0,300}+\)){0,3000}+\)"
 _FILE = r"(?:[A-Za-z]:)?[^\n:]{1,400}+"
 _PLACE = (
     r"(?: (?:\[0x\w++\]|<0x\w++ \+ 0x\w++>))?"
     rf"(?: (?:\w{{1,9}}|위치:|파일) (?=[A-Za-z]:[\\/]|[/\\<]|\S{{1,400}}\.[cfv][sb]:)(?P<file>{_FILE}):"
-    r"(?:\w{1,9} )?(?P<line>\d{1,9})\.?)?"
+    r"(?:[^\W\d]{1,9} )?(?P<line>\d{1,9})\.?)?"
 )
 _TYPE = r"(?P<type>(?>[^\W\d]\w{0,99}+[.+]){0,30}+[^\W\d]\w{0,200}+(?:`\d\[[^\]\n]{1,400}\])?)"
 _CODE = r"(?: \((?:0x)?[0-9A-Fa-f]{1,8}\))?"
@@ -93,7 +99,8 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             )
             aggregate.members.append(chain := [])
         elif not (near and in_headers):
-            if (opening := _opening(text, end, start)) or not near or kind == "inner":
+            opening = _opening(text, end, start)
+            if opening or not near or kind == "inner":
                 traces.append(opening or Found([] if kind == "inner" else [Draft()], start, start))
                 chain, level, aggregate = traces[-1].chain, 0, None
         end = mark.end()

@@ -14,9 +14,11 @@ _MARKS = kinds(
     goroutine=r"goroutine (?P<id>\d++)(?> \w++=\w++)*+ \[(?P<state>[^\]]{1,200})\]:",
     runtime="runtime stack:",
     creator=r"created by [\w./%~(*)\[\]-]++(?: in goroutine \d++)?(?=[\s\S]{0,600}?\.go:\d)",
-    place=rf"(?<!\S)(?P<file>{_FILE}):(?P<line>\d{{1,9}}+)(?!:)(?: \+0x[0-9a-f]++)?(?> [fs]p=\w++| pc=\w++)*+",
+    place=rf"(?<!\S)(?P<file>{_FILE}):(?P<line>\d{{1,9}}+)(?!:)"
+    r"(?: \+0x[0-9a-f]++)?(?> [fs]p=\w++| pc=\w++)*+",
     call=rf"(?<!\S)(?P<function>{_FUNCTION})"
-    rf"(?:\((?=0x|[{{._)])[\s0-9a-fx,.?{{}}_]{{0,600}}+\)(?=[\s\S]{{0,600}}?(?:\.go|\.s|ed>|\?):\d)|(?= {_FILE}:\d))",
+    r"(?:\((?=0x|[{._)])[\s0-9a-fx,.?{}_]{0,600}+\)"
+    rf"(?=[\s\S]{{0,600}}?(?:\.go|\.s|ed>|\?):\d)|(?= {_FILE}:\d))",
 )
 _CRASH = pattern(
     r"(?<!\t)\b(?:panic|fatal error|panic serving \S+|[Pp]anic recovered):\s|\b(?=SIG(?!QUIT)[A-Z]{3,4}:\x20)"

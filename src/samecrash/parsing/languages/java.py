@@ -29,13 +29,13 @@ _KNOWN_PLACE = (
     r"|(?:[^\s()/]{1,100}/)?(?:Native [Mm]ethod|Unknown [Ss]ource(?::\d{1,9})?)"
 )
 _PLACE = (
-    rf"{_KNOWN_PLACE}|(?:[^():\n]{{0,200}}+|[\w.]++:[\w.@-]++):-?\d{{1,9}}"
+    rf"{_KNOWN_PLACE}|(?:[^():\s]{{0,200}}+|[^():\n]{{1,200}}\.\w++|[\w.]++:[\w.@-]++):-?\d{{1,9}}"
     r"|<generated>|SourceFile|Compiled Code|[Uu]nknown|null|\w{1,200}_groovy"
 )
 # Nearly all frames are plain. A run of them is one mark, and is read without a step of Python for each.
 _PLAIN = (
     r"[a-zA-Z0-9_$.<>/@+-]{3,1000}+"
-    r"\((?:[a-zA-Z0-9_$./@-]++:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\)"
+    r"\((?:[a-zA-Z0-9_$./@-]{1,300}+:-?[0-9]{1,9}+|Native\x20Method|Unknown\x20Source)\)"
 )
 _MORE_PLAIN = rf"(?>(?:\n|\x20?~?\[[^\n\]]*+\]\n)[\t\x20]*+at\x20{_PLAIN})*+"
 _OTHER_CALLS = (
@@ -53,7 +53,9 @@ _MARKS = kinds(
     # Error pages, JUnit and jconsole print no "at".
     bare=rf"\n[\t\x20]*+(?P<calls>{_BARE_CALL}(?>[\t\x20]++{_BARE_CALL})*+)",
 )
-_PLAIN_FRAME = re.compile(r"at ([^(]++)\(([^):]++):?([0-9]*+)[^\n]*+")
+_PLAIN_FRAME = re.compile(
+    r"at (?:(j(?:ava|dk)\.[a-z0-9.]++)(?:/|@[^/(]++/)|app//|)([^(]++)\(([^):]++):?([0-9]*+)[^\n]*+"
+)
 _BARE = pattern(_BARE_CALL)
 _SLASHED_PACKAGE = re.compile(r"\w+(?:/\w+)*")  # JRockit and OpenJ9 print java/lang/Object.wait
 _CALL = re.compile(rf"([^(]++)(?:{_DESCRIPTOR})?\(([^():]*+)(?::[\w.-]++@[^:]*+)?:? ?(\d{{0,9}}+)")
@@ -63,9 +65,10 @@ _FAMILIAR = r"(?=[\w$]{0,200}?(?:Exception|Error|Throwable|Failure|Fault))[A-Z][
 _TYPE_END = r"(?:[\t\x20]?:|[\t\x20]*+$|(?=\())"
 _IN_THREAD = r'Exception in thread "(?P<thread>[^\n]{0,300}?)"'
 _LEADING = pattern(
-    rf"[\t\x20]*+(?P<announced>(?:{_IN_THREAD}|(?:Fatal|Non-fatal) Exception:) )?(?P<type>(?(announced)[\w$.]++|"
-    rf"(?:{_QUALIFIED}(?:{_FAMILIAR}|[A-Z][\w$]*+(?!\()|[a-z]\w*Exception|[a-z]{{1,3}}(?:\$\w+)?(?=:\x20))|[A-Z]\w*(?:Exception|Error)(?=[:(]|$))))"
-    + _TYPE_END
+    rf"[\t\x20]*+(?P<announced>(?:{_IN_THREAD}|(?:Fatal|Non-fatal) Exception:) )?"
+    r"(?P<type>(?(announced)[\w$.]++|"
+    rf"(?:{_QUALIFIED}(?:{_FAMILIAR}|[A-Z][\w$]*+(?!\()|[a-z]\w*Exception"
+    r"|[a-z]{1,3}(?:\$\w+)?(?=:\x20))|[A-Z]\w*(?:Exception|Error)(?=[:(]|$))))" + _TYPE_END
 )
 _EMBEDDED = pattern(
     rf"(?<![\w$.])(?:{_IN_THREAD} )?(?P<type>(?(thread)[\w$.]++|{_QUALIFIED}"
@@ -82,10 +85,11 @@ _LINK = kinds(
 )
 _PLAIN_HEADER = re.compile(
     r"(?:\n\t\.\.\. (?P<count>[0-9]{1,9}) more)?\n++(?P<cause>Caused by: )?"
-    r"(?P<type>(?>[a-z0-9_]++\.)++[A-Z][a-zA-Z0-9_$]*+)(?:: (?P<message>(?![^\n]*?Caused by)[^\n]*+))?\n[\t ]++"
+    r"(?P<type>(?>[a-z0-9_]++\.)++[A-Z][a-zA-Z0-9_$]*+)(?:: (?P<message>[^\n]*+))?\n[\t ]++"
 )
 _THREAD = pattern(
-    r'"(?P<quoted>[^"\n]{0,300})"(?: (?:#\d|daemon|(?:os_)?prio=|[Tt]?[Ii]d=|-\x20Thread|virtual|[A-Z_]{7})|:?\s*+$)',
+    r'"(?P<quoted>[^"\n]{0,300})"'
+    r"(?: (?:#\d|daemon|(?:os_)?prio=|[Tt]?[Ii]d=|-\x20Thread|virtual|[A-Z_]{7})|:?\s*+$)",
     r"Thread \d+ \((?P<numbered>[^\n]{0,300})\):",
     r"Thread \[(?P<debugged>[^\n]{0,300})\] \(",
     r"^Name: (?P<console>[^\n]{1,300})",
@@ -110,7 +114,7 @@ def _less_origin(frame: Frame) -> Frame:
     if "/" in file and ("@" in file or file.startswith(("java.", "jdk."))):
         origin, _, file = file.rpartition("/")
     module = origin.rpartition("/")[2].partition("@")[0]
-    return _new(Frame, (function, module or None, file or None, frame.line, None))
+    return _new(Frame, (function or None, module or frame.module, file or None, frame.line, None))
 
 
 def _call(call: str) -> Frame:
@@ -123,16 +127,12 @@ def _frames(mark: Mark) -> Iterable[Frame]:
         return map(_call, _BARE.findall(mark["calls"]))
     if mark.lastgroup == "frame":
         return [_call(mark["call"])]
-    run = mark[0]
-    parts = _PLAIN_FRAME.split(run)
-    names, files, lines = parts[1::4], parts[2::4], map(_line_number, parts[3::4])
-    frames = list(map(_new, _FRAME_CLASS, zip(names, _NONE, files, lines, _NONE, strict=False)))
-    if "/" not in run:
-        return frames
-    return [
-        _less_origin(frame) if "/" in name or "/" in file else frame
-        for frame, name, file in zip(frames, names, files, strict=True)
-    ]
+    parts = _PLAIN_FRAME.split(mark[0])
+    modules, names, files, lines = parts[1::5], parts[2::5], parts[3::5], map(_line_number, parts[4::5])
+    frames = map(_new, _FRAME_CLASS, zip(names, modules, files, lines, _NONE, strict=False))
+    if "/" in "".join(names) or "/" in "".join(files):
+        return [_less_origin(frame) if "/" in f"{frame[0]}{frame[2]}" else frame for frame in frames]
+    return frames
 
 
 class _Reader:
@@ -145,7 +145,8 @@ class _Reader:
         self.awaits_message = False
 
     def read_gap(self, start: int, end: int, *, before_frames: bool) -> None:
-        if plain := before_frames and _PLAIN_HEADER.fullmatch(self.text, start, end):
+        plain = before_frames and _PLAIN_HEADER.fullmatch(self.text, start, end)
+        if plain and "Caused by" not in (plain["message"] or ""):
             self._read_plain(plain)
             return
         for link in _LINK.finditer(self.text, start, end):
@@ -229,7 +230,7 @@ class _Reader:
         return None
 
     def _stands_apart(self, start: int, header: Header) -> bool:
-        """Whether a header after a cause without frames starts a trace, or is part of that cause's message."""
+        """Whether a header after a cause without frames starts a trace, or is part of its message."""
         lines = self.text[start : header.start].split("\n")[1:]
         return any(RECORD.match(line) or "Exception in thread" in line for line in lines) or any(
             not line.strip() for line in lines[:-1]

@@ -10,18 +10,22 @@ _AT = rf"{word('at')} (?:async )?"
 _SCRIPT = r"(?:\.[cm]?[jt]sx?|\.html?|\.vue|\.bundle)"
 _WRAP_IN_PATH = r"(?:(?<=eval)|(?<=\sat)|(?=\n(?:\(|Files|at\x20<|[A-Z]\w*+\\)))\n"
 _MARKS = kinds(
-    nameless=rf"{_AT}(?:(?P<path>(?:[A-Z]:\\|/)(?>[^\n:]{{1,600}}+|{_WRAP_IN_PATH}){{1,5}}+|[^\s\d(][^\s(]{{0,1000}}?)"
+    nameless=rf"{_AT}(?:(?P<path>(?:[A-Z]:\\|/)(?>[^\n:]{{1,600}}+"
+    rf"|{_WRAP_IN_PATH}){{1,5}}+|[^\s\d(][^\s(]{{0,1000}}?)"
     r":(?P<path_line>\d{1,9}):\d++(?![:\w])|<anonymous>(?!\S| \()|wasm://\S++)",
     named=rf"{_AT}(?:new )?(?P<function>[^\s(]{{1,400}}+(?> (?!at\s)[^\s(]{{1,200}}+){{0,4}}+) \("
     r"(?:<anonymous>|native|index \d++|unknown location|\[native code\]|"
     rf"(?P<file>(?:(?!\)\x20at\x20)[^\n]|{_WRAP_IN_PATH}){{1,1000}}?)"
     r"(?::(?P<line>\d{1,9}):\d++|(?<=[jt]s):(?P<lone_line>\d{1,9})|:wasm-function\[\d++\]:\w++))\)",
-    gecko=r"(?<![^\s\"'`])(?:(?:[\w.]++\x20)?[\w.]++\*)?(?P<name>(?:global|module|eval) code|[^\s@\\\"'`]{0,400}+)@"
+    gecko=r"(?<![^\s\"'`])(?:(?:[\w.]++\x20)?[\w.]++\*)?"
+    r"(?P<name>(?:global|module|eval) code|[^\s@\\\"'`]{0,400}+)@"
     rf"(?:\[native code\]|(?P<url>debugger eval code|(?=\S{{0,1000}}?(?:/|{_SCRIPT}))\S{{1,1000}}?"
-    r"(?: line \d++ > \w++)*):(?P<url_line>\d{1,9}+)(?::\d++|(?<!:\d)(?=\s|$)(?<![^s]:\d\d)|(?=\s|$))(?![\w/]))",
+    r"(?: line \d++ > \w++)*):(?P<url_line>\d{1,9}+)(?::\d++"
+    r"|(?<!:\d)(?=\s|$)(?<![^s]:\d\d)|(?=\s|$))(?![\w/]))",
     safari=rf"^[\t\x20]*+(?:(?P<script>https?://\S{{1,1000}}?{_SCRIPT}):(?P<script_line>\d{{1,9}}):\d++"
     r"|\[native code\])\x20*+$",
-    firefox_console=r"^[\t\x20]++(?P<shown>[^\s@]{1,400}+)\x20(?P<page>https?://\S{1,1000}?):(?P<page_line>\d{1,9})$",
+    firefox_console=r"^[\t\x20]++(?P<shown>[^\s@]{1,400}+)\x20"
+    r"(?P<page>https?://\S{1,1000}?):(?P<page_line>\d{1,9})$",
     console=rf"(?<!\S)(?P<label>\S{{1,400}}+)[\t\x20]@[\t\x20](?P<source>\S{{1,400}}?{_SCRIPT}\S{{0,99}}?)"
     r":(?P<source_line>\d{1,9})",
 )

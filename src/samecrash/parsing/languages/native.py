@@ -11,7 +11,8 @@ from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, numb
 _NUMBER = r"#(?<![\w#)]#)"
 # A C++ name may be wrapped only where it has a space.
 _NAME = (
-    r"(?:[^\n#]|#(?=\d++\})|(?:(?<=[,>*&\x20])|(?<=const)|(?<=nymous)|(?<=signed))\n|\n(?=const|>)){1,4000}?"
+    r"(?:[^\n#]|#(?=\d++\})|(?:(?<=[,>*&\x20])|(?<=const)"
+    r"|(?<=nymous)|(?<=signed))\n++|\n++(?=const|>)){1,4000}?"
 )
 _ARGUMENTS = r"\s{1,40}+\((?=\s*+(?:\)(?![>,:(]|\x20const\b)|[\w@.#]++=|\.\.\.|<error))"
 _NO_ADDRESS = (
@@ -20,16 +21,20 @@ _NO_ADDRESS = (
 _OBJECT = r"\((?P<object>[^\n()]{1,400}?)(?::\w+)?\+0x[0-9a-f]++\)"
 _MARKS = kinds(
     lldb=r"frame #(?P<lldb_position>\d{1,9}): 0x[0-9a-f]++(?:\x20(?P<image>[^\n`#]{1,200})`"
-    r"(?P<symbol>(?:[^\n#]|#(?=\d++\})){1,4000}?)(?: \+ \d++| at (?P<lldb_file>[^\s:]++):(?P<lldb_line>\d{1,9})\S*|$|(?= frame #)))?",
+    r"(?P<symbol>(?:[^\n#]|#(?=\d++\})){1,4000}?)(?: \+ \d++"
+    r"| at (?P<lldb_file>[^\s:]++):(?P<lldb_line>\d{1,9})\S*|$|(?= frame #)))?",
     tombstone=rf"{_NUMBER}(?P<pc_position>\d{{2,9}}) pc [0-9a-f]++ (?P<library>\S++)(?: \(offset \w++\))?"
     r"(?: \((?!BuildId)(?P<pc_symbol>[^\n#]{1,4000}?)\+\d++\))?",
-    frame=rf"{_NUMBER}(?P<position>\d{{1,9}}) (?:(?P<special><(?:signal handler called|function called from gdb)>)"
+    frame=rf"{_NUMBER}(?P<position>\d{{1,9}}) "
+    r"(?:(?P<special><(?:signal handler called|function called from gdb)>)"
     rf"|(?:(?P<address>0x[0-9a-f]++) (?:in |(?=\())|(?={_NO_ADDRESS}))"
     rf"(?:(?=\([^\s)]++\)(?!::)|\(<unknown)|(?P<function>{_NAME}))"
     rf"(?:(?P<gdb>{_ARGUMENTS})"
-    r"|\s{1,40}+(?P<file>(?:/[^\n:()#]{1,400}+|(?:[A-Z]:)?[^\s:()]{1,400}+)(?<=[^\d])):(?P<line>\d{1,9})(?::\d++)?(?: \(\S+\+0x\w++\))?"
+    r"|\s{1,40}+(?P<file>(?:/[^\n:()#]{1,400}+|(?:[A-Z]:)?[^\s:()]{1,400}+)"
+    r"(?<=[^\d])):(?P<line>\d{1,9})(?::\d++)?(?: \(\S+\+0x\w++\))?"
     rf"|(?: <null>)?\s{{0,40}}+(?:{_OBJECT}|\(<unknown module>\))"
-    r"|(?(address)(?<![,:<(])(?<!nymous)(?!\n(?:const|>))(?:\x20(?P<bare_file>[./]\S++))?\x20{0,9}$|(?!))))",
+    r"|(?(address)(?<![,:<(])(?<!nymous)(?!\n++(?:const|>))"
+    r"(?:\x20(?P<bare_file>[./]\S++))?\x20{0,9}$|(?!))))",
 )
 _GDB_PLACE = pattern(r"\) (?:at (?P<file>\S+):(?P<line>\d{1,9})|from (?P<library>\S+))(?!\S)")
 _QUALIFIERS = re.compile(r"(?: const| volatile| &&?| \[clone [^\]]*\]| \[inlined\]){1,9}$")

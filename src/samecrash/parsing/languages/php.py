@@ -9,7 +9,8 @@ from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, numb
 _FUNCTION = r"(?>\{closure:[^\n]{1,600}?:\d+\}|[^\s(]){1,1000}+"
 _MARKS = kinds(
     frame=r"#(?<![\w#]#)(?P<position>\d{1,9}) (?:(?P<main>\{main\})|"
-    r"(?:\[internal function\]|(?P<file>(?!0x)[^\n#]{1,600}?(?:\n[^\n#]{1,200}?){0,2}?)\((?P<line>\d{1,9})\)):"
+    r"(?:\[internal function\]|(?P<file>(?!0x)[^\n#]{1,600}?"
+    r"(?:\n[^\n#]{1,200}?){0,2}?)\((?P<line>\d{1,9})\)):"
     rf" (?P<function>{_FUNCTION})\()",
     # Before PHP 8, debug_print_backtrace() put the place last.
     printed=r"#(?<![\w#]#)(?P<index>\d{1,9}) (?P<callee>[^\s(]{1,600}+)\([^\n#]{0,2000}?\) called at "
@@ -19,13 +20,15 @@ _MARKS = kinds(
 )
 _TYPE = r"\\?(?P<type>[A-Za-z_][\w\\]{0,300}+)"
 _ANNOUNCED = pattern(
-    rf"(?:(?P<next>\bNext )|\bUncaught |(?P<previous>\[previous exception\] )?\[object\] \(|\b(?=exception '))"
+    r"(?:(?P<next>\bNext )|\bUncaught "
+    r"|(?P<previous>\[previous exception\] )?\[object\] \(|\b(?=exception '))"
     rf"(?:exception ')?{_TYPE}(?:' with message|'|\(code: \w+\):|:|(?= in ))"
 )
 _LEADING = pattern(rf"\s*+(?=[\w\\]{{0,300}}?(?:Exception|Error|\\)){_TYPE}(?::|(?= in\x20))")
 _EMBEDDED = pattern(rf"(?<![\w\\])(?=[\w\\]{{0,300}}?(?:Exception|Error):){_TYPE}:")
 _PLACE = pattern(
-    r"(?:^|\s)(?:in|at)\s(?P<file>(?:[A-Z]:)?(?:(?!\s(?:in|at)\s)[^:]){1,600}?)(?::| on line )(?P<line>\d{1,9})"
+    r"(?:^|\s)(?:in|at)\s(?P<file>(?:[A-Z]:)?(?:(?!\s(?:in|at)\s)[^:]){1,600}?)"
+    r"(?::| on line )(?P<line>\d{1,9})"
     r"\)?(?:\s*+\Z| (?:PHP )?(?:Stack trace:|\[stacktrace\]|Call Stack:))"
 )
 _DIAGNOSTIC = pattern(r"\b(?:Fatal error|Warning|Notice|Deprecated): ")

@@ -33,9 +33,11 @@ _MARKS = kinds(
     rf"(?:(?:, )?in (?P<cell_function><cell line: \d+>|{_FUNCTION}))?",
     ipython=r"File (?P<ipython_file>(?:[A-Z]:)?[^\n:\"]{1,400}+):(?P<ipython_line>\d{1,9})"
     rf"(?:, in (?P<ipython_function>{_FUNCTION})|(?=\s++(?:-+> )?\d+\s))",
-    old_ipython=rf"(?P<old_file>{_SCRIPT}c?|<ipython-input-[\w-]++>) in (?P<old_function>{_FUNCTION})(?=\(|$)",
+    old_ipython=rf"(?P<old_file>{_SCRIPT}c?|<ipython-input-[\w-]++>) in "
+    rf"(?P<old_function>{_FUNCTION})(?=\(|$)",
     pytest=rf"(?P<test_file>{_SCRIPT}):(?P<test_line>\d{{1,9}}):"
-    rf"(?: in (?P<test_function>{_FUNCTION})|\x20(?P<raised>[A-Z]\w*+)(?=\x20*+$|\x20[_=-]{{3}})|(?=\x20*+$| _\x20_))",
+    rf"(?: in (?P<test_function>{_FUNCTION})|\x20(?P<raised>[A-Z]\w*+)"
+    r"(?=\x20*+$|\x20[_=-]{3})|(?=\x20*+$| _\x20_))",
     test=r"(?<!\S)_{3,200}+\x20(?!_)[^\n]{1,300}?\x20_{3,}+",
 )
 _FRAME_GROUPS = {
@@ -61,19 +63,27 @@ _THREAD = pattern(r"Exception in thread ([^\n]{1,300}):\s*+\Z")
 _GROUP_SIZE = re.compile(r"\((\d{1,9}) sub-exceptions?\)")
 
 
+def _definition(text: str, mark: Mark, previous_end: int) -> Mark | None:
+    """Pytest's long form prints a function's source above its place. Later definitions are nested in it."""
+    is_long_form = mark.lastgroup == "pytest" and not mark["test_function"]
+    return _DEFINITION.search(text, previous_end, mark.start()) if is_long_form else None
+
+
+def _start(text: str, mark: Mark, previous_end: int) -> int:
+    return (_definition(text, mark, previous_end) or mark).start()
+
+
 def _frame(text: str, mark: Mark, previous_end: int) -> Frame:
     if mark.lastgroup == "old_ipython":
         return Frame(mark["old_function"], None, mark["old_file"])
     function, file, line = mark.group(*_FRAME_GROUPS[mark.lastgroup or ""])
-    if mark.lastgroup == "pytest" and not function:
-        # The long form prints a function's source above its place. Later definitions are nested in it.
-        definition = _DEFINITION.search(text, previous_end, mark.start())
-        function = definition and definition[1]
+    if definition := _definition(text, mark, previous_end):
+        function = definition[1]
     return Frame(function, None, one_line(file), number(line if line and line.isdecimal() else None))
 
 
 def _raised(text: str, start: int, end: int, frame_indent: int | None, *, surely: bool) -> Mark | None:
-    """The `Type: message` below a frame and its source. `surely`: no frame follows, so there should be one."""
+    """The `Type: message` below a frame and its source. `surely`: no frame follows, so expect one."""
     lines = list(islice(lines_below(text, start, end), MESSAGE_LINES))
     plausible = None
     for offset, line in lines:
@@ -115,13 +125,18 @@ class _Reader:
         self.linked = False
         """Whether the next exception belongs to `chain`."""
 
+    def _new_chain(self) -> None:
+        self.chain = []
+        self.chains.append(self.chain)
+
     def begin(self, start: int) -> Draft:
         if not self.linked:
             self.groups = []
-            self.chains.append(chain := [])
-            self.chain = chain
+            self._new_chain()
             thread = _THREAD.search(self.text, max(start - 350, 0), start)
-            self.traces.append(Found(chain, thread.start() if thread else start, start, thread and thread[1]))
+            self.traces.append(
+                Found(self.chain, thread.start() if thread else start, start, thread and thread[1])
+            )
         self.draft, self.linked = Draft(), False
         self.chain.append(self.draft)
         return self.draft
@@ -138,9 +153,9 @@ class _Reader:
         if mark["first"] and self.chain:
             self.groups.append((self.chain, self.chain[-1]))
         if self.groups:
-            self.chains.append(chain := [])
-            self.chain, self.linked, self.draft = chain, True, None
-            self.groups[-1][1].members.append(chain)
+            self._new_chain()
+            self.linked, self.draft = True, None
+            self.groups[-1][1].members.append(self.chain)
 
     def end_group(self, mark: Mark) -> None:
         # One line closes a group and all the groups whose last member it is.
@@ -197,7 +212,7 @@ def _tracebacks(text: str, marks: list[Mark]) -> list[Found]:
                 or mark["test_function"]
                 or mark["raised"]
             ):
-                draft = reader.draft or reader.begin(mark.start())
+                draft = reader.draft or reader.begin(_start(text, mark, previous_end))
                 draft.frames.append(_frame(text, mark, previous_end))
                 reader.traces[-1].end = mark.end()
                 if not is_long_form:
@@ -211,11 +226,11 @@ def _tracebacks(text: str, marks: list[Mark]) -> list[Found]:
 def _close(reader: _Reader, mark: Mark, end: int, *, is_last: bool) -> None:
     """Name the exception if `mark` is its innermost frame."""
     text = reader.text
-    if mark.lastgroup == "pytest" and (failed := _ASSERTION.search(text, mark.end(), end)) and reader.draft:
-        if not _raised(text, mark.end(), failed.start(), 0, surely=False):
-            reader.draft.type, reader.draft.message = "AssertionError", rest_of_line(text, failed.end(), end)
-            reader.traces[-1].end, reader.draft = failed.end(), None
-            return
+    failed = _ASSERTION.search(text, mark.end(), end) if mark.lastgroup == "pytest" else None
+    if failed and reader.draft and not _raised(text, mark.end(), failed.start(), 0, surely=False):
+        reader.draft.type, reader.draft.message = "AssertionError", rest_of_line(text, failed.end(), end)
+        reader.traces[-1].end, reader.draft = failed.end(), None
+        return
     indent = indent_at(text, mark.start())
     if raised := _raised(text, mark.end(), end, indent, surely=is_last):
         reader.name(raised, end)
@@ -255,7 +270,7 @@ def _dump(text: str, marks: list[Mark], previous_end: int) -> Iterator[Found]:
 
 
 def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
-    others = []
+    others: list[Mark] = []
     dump: list[Mark] = []
     end = dump_after = 0
     for mark in marks:

@@ -20,7 +20,7 @@ _TYPE_AFTER = pattern(rf"\s\({_CONSTANT}\)(?:(?<=Error\))|(?=[\t\x20]*+$| Did yo
 _LEADING = pattern(
     rf"\s*+(?:Caused by:\s*+)?(?:{_FAMILIAR}|(?=\w+\x20\(.*\):\s*$)){_CONSTANT}(?::(?!\S)|(?=\x20\()|$)"
 )
-_EMBEDDED = pattern(rf"(?<![\w:]){_FAMILIAR}{_CONSTANT}(?::(?!\S)|(?=\x20\())")
+_EMBEDDED = pattern(rf"(?<![\w:.]){_FAMILIAR}{_CONSTANT}(?::(?!\S)|(?=\x20\())")
 _CAUSED_BY = pattern(r"Caused by:[\s#-]*+\Z")
 
 
@@ -33,15 +33,17 @@ def _raised(text: str, start: int, end: int) -> Draft:
 
 def _logged(text: str, start: int, end: int) -> tuple[Draft, int] | None:
     """The `Type (message):`, `Type: message` or `message (Type)` above a list of frames, and its offset."""
-    if header := find_header(text, start, end, _LEADING, _EMBEDDED):
-        message = header.message
-        if message.startswith("(") and "):" in message:
-            message = message[1 : message.rindex("):")]
-        return Draft(header.type, message), header.start
-    for offset, line in islice(lines_above(text, start, end), 3):
+    header = find_header(text, start, end, _LEADING, _EMBEDDED)
+    below = text.find("\n", header.start, end) if header else start
+    for offset, line in islice(lines_above(text, end if below < 0 else below, end), 3):
         if kind := _TYPE_AFTER.search(line):
             return Draft(kind["type"], line[: kind.start()].strip()), offset
-    return None
+    if not header:
+        return None
+    message = header.message
+    if message.startswith("(") and "):" in message:
+        message = message[1 : message.rindex("):")]
+    return Draft(header.type, message), header.start
 
 
 def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
@@ -58,6 +60,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             adjoins = bool(traces) and is_near(
                 text, end, start, 3 if mark["countdown"] else int(not draft.frames[1:])
             )
+            adjoins = adjoins and "(most recent call last)" not in text[end:start]
         if mark["countdown"]:
             callers.append(frame)
         elif mark["raised"]:

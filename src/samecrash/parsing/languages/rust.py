@@ -9,7 +9,7 @@ from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, numb
 
 def _bracketed(depth: int) -> str:
     """Angle brackets, the only place where a name has spaces, and so the only one where it may be wrapped."""
-    wrap = r"(?:(?<=[,+>])|(?<=\sas)|(?<=for|dyn|mut)|(?<=impl))\x20?\n|\n(?=as\s|for\s|[+-])"
+    wrap = r"(?:(?<=[,+>])|(?<=\sas)|(?<=for|dyn|mut)|(?<=impl))\x20?\n++|\n++(?=as\s|for\s|[+-])"
     inner = f"|{_bracketed(depth - 1)}" if depth else ""
     return rf"<(?>->|{wrap}|[^<>\n]{inner}){{0,1000}}+>"
 
@@ -19,7 +19,8 @@ _PLACE = r"(?:[A-Z]:)?[^\n:]{1,400}+"
 _MARKS = kinds(
     panic=r"thread '(?P<thread>[^\n']{0,300})'(?: \(\d++\))? panicked at"
     rf"(?: (?!')(?P<panic_file>{_PLACE}):(?P<panic_line>\d{{1,9}}):\d++:)?",
-    frame=r"(?<!\S)(?P<position>\d{1,6}): (?:0x[0-9a-f]++ - |(?=<|[+-]\[|\S{1,200}?::|[\w$@.]++(?:\x20*+$| (?:at|\d+:|note:)\s)))"
+    frame=r"(?<!\S)(?P<position>\d{1,6}): (?:0x[0-9a-f]++ - "
+    r"|(?=<|[+-]\[|\S{1,200}?::|[\w$@.]++(?:\x20*+$| (?:at|\d+:|note:)\s)))"
     rf"(?P<function>{_NAME})(?: \(0x[0-9a-f]++\))?",
     place=rf"at(?<!\Sat) (?P<file>{_PLACE}(?:(?<=\.rs)|(?<=\.[cS]))):(?P<line>\d{{1,9}})(?::\d++)?",
 )

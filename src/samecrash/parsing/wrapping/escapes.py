@@ -11,7 +11,7 @@ from samecrash.parsing.wrapping.page import BREAK, Page, find_marks
 
 _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt"'\\/]))""")
 _MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
-_STRING = re.compile(r'"((?>[^"\\]++|\\.)*+)(?:"(\s*+:)?|\\?$)')
+_STRING = re.compile(r'"(?<!\\")((?>[^"\\]++|\\.)*+)(?:"(\s*+:)?|\\?$)')
 _JSON_OBJECT = re.compile(r'\{\s*+"[^"]{1,99}"\s*+:')
 _MESSAGE_KEYS = {"log", "message", "msg", "line", "text", "textpayload", "body", "@m", "@message"}
 _PLAIN_WINDOWS_PATH = re.compile(r"(?<![\w\\])[A-Za-z]:\\(?![\\\s])")

@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from samecrash.parsing.gaps import RECORD
-from samecrash.parsing.wrapping.page import Origin, Page, find_marks, start_of
+from samecrash.parsing.wrapping.page import Page, find_marks, start_of
 
-_BREAK = re.compile(r"\n\n?(?=\x20?\S)(?!>\x20)")
+_BREAK = re.compile(r"\n\n?(?=\x20?\S)(?!>++\x20)")
 _GROWTH = re.compile(r" ?\S++\s(?:.|(?<=\n))")
 _TYPE_START = re.compile(r"[.:(]?[A-Z]\w*+$")
 _TYPE_END = re.compile(r"(\w*+)(?:[:)]|$)", re.MULTILINE)
+_ALIKE_DIGITS = str.maketrans("123456789", "0" * 9)
 _NARROWEST = 40
 _WIDEST = 400
 
 
 def start_alike(line: str, other: str) -> bool:
     """Whether two lines seem to have one prefix, so that neither continues the other."""
-    return line[:7] == other[:7] and not line[:7].isalpha()
+    return line[:7].translate(_ALIKE_DIGITS) == other[:7].translate(_ALIKE_DIGITS) and not line[:7].isalpha()
 
 
 class _Joint(NamedTuple):
@@ -52,7 +53,7 @@ def _gaps(page: Page) -> Iterator[_Gap]:
             if not line_start or above - line_start < _NARROWEST or below > end:
                 continue
             ends_mark, starts_mark = above == start, below == end
-            if ends_mark and (starts_mark or text[above - 1] == ")" and text[below] not in " :"):
+            if ends_mark and (starts_mark or (text[above - 1] == ")" and text[below] not in " :")):
                 continue
             if not RECORD.match(text, below) and not start_alike(
                 text[line_start:above], text[below : below + 7]
@@ -136,14 +137,12 @@ def _at_full_width(page: Page, gaps: list[_Gap], proven: list[_Joint]) -> list[_
         if not _is_widest(page, width):
             continue
         full = [joint for joint in joints if joint.width == width]
-        starts = {joint.start for joint in full}
-        runs_on = 2 * len(full) > len(joints) and any(joint.end + width in starts for joint in full)
         splitting = [
             joint
             for gap in gaps
             for joint in _splitting(text, gap, [j for j in gap.joints if j.width == width])
         ]
-        if proven or runs_on or splitting:
+        if proven or splitting:
             # Before a mark, only a line without words can be the start of the name or path below it.
             between = [j for j in full if not j.starts_mark or " " not in text[j.start - 30 : j.start]]
             return splitting + between + _within_marks(page, width)

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from samecrash.parsing.gaps import LEVEL, RECORD, lines_below
 from samecrash.parsing.wrapping.page import Origin, Page
 
-_QUOTES = re.compile(r"\n {0,3}>(?> ?>)*+(?!::) ?")
+_QUOTES = re.compile(r"\n {0,3}>(?: ?>)*(?!::) ?")
 _PIECE = re.compile(r"[^\W_]+|\S")
 _DIGIT = re.compile(r"\d")
 _CALENDAR = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
