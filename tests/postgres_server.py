@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import psycopg
 
 
@@ -44,6 +45,12 @@ class Postgres:
     def crash(self):
         if (self.folder / "data" / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def refuse_writes(self):
+        """Until the next start, the server's processes cannot write past the first page of a file."""
+        server = psutil.Process(int((self.folder / "data" / "postmaster.pid").read_text().split()[0]))
+        for process in (server, *server.children()):
+            subprocess.run(["prlimit", f"--pid={process.pid}", "--fsize=8192"], user=self._user)
 
     def remove(self):
         self.crash()

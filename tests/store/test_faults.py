@@ -74,6 +74,20 @@ def test_a_disk_that_takes_no_more(tmp_path):
     assert_nothing_lost(location, out.splitlines(keepends=True))
 
 
+def test_a_postgresql_disk_that_takes_no_more(postgres):
+    location = postgres.new_database()
+    with sc.Store(location) as store:
+        acknowledged = [f"added {filed.report_id}\n" for filed in store.add_many(REPORTS[:100])]
+        try:
+            postgres.refuse_writes()
+            with pytest.raises(StoreError):
+                store.add_many(REPORTS)
+        finally:
+            postgres.crash()
+            postgres.start()
+    assert_nothing_lost(location, acknowledged)
+
+
 def test_a_database_that_goes_away_and_returns(postgres):
     with sc.Store(postgres.new_database()) as store:
         store.add(crash(1, id="before"))
