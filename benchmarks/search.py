@@ -107,9 +107,9 @@ def recall(scores, true_scores):
 def searchers(known, name, exact_index, with_peers):
     """Yields the method, its setting, its time to build, and its search."""
     training, family = once(DeepLSH(name).fit, known)
-    for budget in (None, 20, 50, 400) if name == "jaccard" else (None,):
-        build, index = once(Index, known, name, "deeplsh", family=family, budget=budget)
-        yield "DeepLSH", f"budget {budget}" if budget else "", training + build, index.search
+    for effort in (1, 0.1, 0.2, 0.4) if name == "jaccard" else (1,):
+        build, index = once(Index, known, name, "deeplsh", family=family, effort=effort)
+        yield "DeepLSH", f"effort {effort}" if effort != 1 else "", training + build, index.search
     if name == "jaccard" and with_peers:
         yield from peers.minhash_lsh(known, exact_index.scorer)
         yield from peers.hnsw(known, exact_index.scorer)

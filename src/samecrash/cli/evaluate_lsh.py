@@ -8,9 +8,7 @@ import typer
 from samecrash.cli.console import progress, say_json, say_table, warn
 from samecrash.cli.options import AsJson, Columns
 from samecrash.cli.sources import Sources
-from samecrash.config import Settings
-from samecrash.errors import InputError, NoTraceError, require_extra
-from samecrash.model import Report
+from samecrash.errors import require_extra
 
 Names = list[str] | None
 
@@ -41,25 +39,14 @@ def lsh(
     from samecrash.evaluation.lsh.tables import tables
     from samecrash.evaluation.output import write_tables
     from samecrash.hashing import measure_named
-    from samecrash.normalize import normalize
-    from samecrash.readers import Found
 
     if plots:
         require_extra("plots", "matplotlib")
-    measures, settings = list(map(measure_named, measure or PAPER_MEASURES)), Settings.load()
+    measures = list(map(measure_named, measure or PAPER_MEASURES))
     families, protocols = family or list(FAMILIES), protocol or PROTOCOLS
 
-    def frames_of(report: Report) -> list[str] | InputError:
-        try:
-            return list(report.frames or normalize(report, settings).frames) or NoTraceError()
-        except InputError as error:
-            return error
-
     sources = Sources([file], None, columns, None)
-    reports = ((entry.place, entry.report) for entry in sources.entries() if isinstance(entry, Found))
-    read = sample(
-        (frames for _, frames in sources.through(lambda some: map(frames_of, some), reports)), traces
-    )
+    read = sample(sources.frame_lists(), traces)
     if not read:
         sources.finish(False)
     runs, total = [], len(measures) * len(families) * len(protocols) * seeds

@@ -15,6 +15,7 @@ _KINDS = kind_numbers(
 _MOVES, _PROFILES, _SHAPES = 5, 8, 8
 _CHANNELS = len(_KINDS) + _MOVES
 FEATURES = 2 * _CHANNELS * _PROFILES + _SHAPES + 2 * len(_KINDS)
+UNITS = 32
 
 _POSITIONS = np.arange(128)
 _DECAYS = np.exp(-np.outer([0.1, 0.5], _POSITIONS)).astype(np.float32)
@@ -27,14 +28,23 @@ class Ranker:
     """(feature, unit), with the biases as its last row."""
     output: Array
 
+    def __post_init__(self) -> None:
+        if (self.hidden.shape, self.output.shape) != ((FEATURES + 1, UNITS), (UNITS,)):
+            raise ValueError("its ranker has the wrong shape")
+
     def guess(self, queries: Traces, stored: Traces, rows: Array) -> Array:
         """A number for each of `rows`, (query, candidate), that rises with the score."""
         features = describe(queries, stored, rows, self.frequencies)
-        return np.asarray(np.maximum(features @ self.hidden[:-1] + self.hidden[-1], 0) @ self.output)
+        guesses = np.empty(rows.size, np.float32)
+        _forward(
+            features.reshape(-1, FEATURES), self.hidden, self.output, np.empty_like(self.output), guesses
+        )
+        return guesses.reshape(rows.shape)
 
 
 def describe(queries: Traces, stored: Traces, rows: Array, frequencies: Array) -> Array:
     """How query `n` overlaps each of the stored traces `rows[n]`: (query, candidate, feature)."""
+    queries, stored = queries.clipped(), stored.clipped()
     shared = np.zeros((*rows.shape, 2, _CHANNELS, _PROFILES), np.float32)
     runs = np.zeros((*rows.shape, 4), np.float32)
     *asked, asked_totals = _weighed(queries, frequencies)
@@ -44,6 +54,8 @@ def describe(queries: Traces, stored: Traces, rows: Array, frequencies: Array) -
     kind_of_channel = np.append(np.arange(len(_KINDS)), np.zeros(_MOVES, int))
     shared[:, :, 0] /= asked_totals[:, None, kind_of_channel]
     shared[:, :, 1] /= known_totals[:, kind_of_channel][rows]
+    # The sharpest profile's shares span many orders of magnitude.
+    shared[..., -1] **= 0.25
     lengths = np.stack(np.broadcast_arrays(np.diff(queries.edges)[:, None], np.diff(stored.edges)[rows]), -1)
     shorter, longer = lengths.min(-1, keepdims=True), lengths.max(-1, keepdims=True)
     sharpest = np.broadcast_arrays(asked_totals[:, None, :, -1], known_totals[:, :, -1][rows])
@@ -67,6 +79,21 @@ def _weighed(traces: Traces, frequencies: Array) -> tuple[Array, Array, Array, A
     rarities = np.array([idf**2, HOLDERS**-2], np.float32)
     _weigh(hashes, cells, traces.edges, _DECAYS, rarities, weights, totals)
     return hashes, weights, traces.edges, totals
+
+
+@kernel
+def _forward(features: Array, hidden: Array, output: Array, units: Array, guesses: Array) -> None:
+    """Not a matrix product, since BLAS's own threads would fight those of the search."""
+    for pair in range(len(features)):
+        for unit in range(UNITS):
+            units[unit] = hidden[FEATURES, unit]
+        for feature in range(FEATURES):
+            if value := features[pair, feature]:
+                for unit in range(len(units)):
+                    units[unit] += value * hidden[feature, unit]
+        guesses[pair] = 0
+        for unit in range(UNITS):
+            guesses[pair] += max(units[unit], np.float32(0)) * output[unit]
 
 
 @kernel

@@ -20,6 +20,10 @@ class Sampler:
     """(kind, cell): a token's weight is the product over its cells."""
     frequencies: Array
 
+    def __post_init__(self) -> None:
+        if (self.seeds.shape, self.weights.shape) != (self.kinds.shape, (len(KINDS), CELLS)):
+            raise ValueError("its functions have the wrong shape")
+
     @classmethod
     def uniform(cls, kinds: Array, rng: np.random.Generator) -> "Sampler":
         seeds = rng.integers(1 << 32, size=len(kinds), dtype=np.uint32)

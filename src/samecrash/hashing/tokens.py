@@ -54,6 +54,7 @@ NO_FREQUENCIES = np.zeros(1, np.uint8)
 MIX = 0x3F58476D1CE4E5B9
 
 _FRAMES_AT_ONCE = 16_384
+_DEEPEST = 400
 _SECOND_SLOT = 0x2545F491
 
 
@@ -102,6 +103,18 @@ class Traces(NamedTuple):
         lengths = self.edges[rows + 1] - starts
         return Traces(self.names, self.frames[spans(starts, lengths)], np.append(0, np.cumsum(lengths)))
 
+    def clipped(self) -> "Traces":
+        """Without the middle of very deep traces, which is recursion as a rule. It bounds the work on each."""
+        lengths = np.diff(self.edges)
+        if lengths.max(initial=0) <= _DEEPEST:
+            return self
+        kept = np.minimum(lengths, _DEEPEST)
+        bottom = kept // 4
+        starts, counts = np.c_[self.edges[:-1], self.edges[1:] - bottom], np.c_[kept - bottom, bottom]
+        return Traces(
+            self.names, self.frames[spans(starts.ravel(), counts.ravel())], np.append(0, kept.cumsum())
+        )
+
     def pieces(self, start: int, stop: int) -> Iterator[tuple[slice, "Traces"]]:
         """Rows `start` to `stop`, in pieces whose tokens fit the processor's cache."""
         while start < stop:
@@ -119,6 +132,8 @@ class Tokens(NamedTuple):
 
 
 def tokenise(traces: Traces, kinds: Array, frequencies: Array = NO_FREQUENCIES) -> Tokens:
+    if not len(frequencies):
+        raise ValueError("The table of frequencies is empty.")
     shape = len(kinds), len(traces.frames)
     tokens = Tokens(np.zeros(shape, np.uint32), np.zeros((*shape, len(TRAITS)), np.uint8))
     parts = traces.names.take(traces.frames, axis=0)

@@ -43,6 +43,8 @@ class Options:
     threshold: float | None = None
     budget: int | None = None
     """The most calls of the measure for one query."""
+    effort: float | None = None
+    """A multiple of the default work for a query."""
     tables: Sequence[int] | None = None
     """(L, K) for textbook tables, in place of adaptive probing."""
     encoder: str = "weighted"
@@ -59,8 +61,10 @@ class Options:
                 whole_number(name, value, 1)
         if self.tables is not None and np.shape(self.tables) != (2,):
             raise InputError(f"tables must be a pair (L, K), not {self.tables!r}.")
-        if self.recall and self.budget:
-            raise InputError("Give recall or budget, not both: the recall wanted sets the budget.")
+        if self.effort is not None and not (isinstance(self.effort, Real) and 0 < float(self.effort) <= 1000):
+            raise InputError(f"effort must be a number above 0 and at most 1000, not {self.effort!r}.")
+        if sum(value is not None for value in (self.recall, self.budget, self.effort)) > 1:
+            raise InputError("Give only one of recall, budget and effort: each of them sets the other two.")
 
     def goal(self) -> Goal:
         return Goal(self.k or (None if self.threshold else 10), self.threshold or 0.0, self.recall)
@@ -175,12 +179,13 @@ class LshSearch:
         self.family, self._tables = family, self._new_tables()
         self._tables.add(family.encode_traces(traces))
         self._tuned_at, prober = size, self._prober(scorer)
-        effort = Trial(prober, scorer, tuning, goal).effort_for(goal.recall) if goal.recall else 1.0
+        effort = Trial(prober, scorer, tuning, goal).effort_for(goal.recall) if goal.recall else prober.effort
         self.guarantee = Trial(prober, scorer, tested, goal).measure(effort)
 
     def _prober(self, scorer: Scorer) -> Prober:
         ranker = self.family.ranker if self._for_this_measure else None
-        effort, slow = self.guarantee.effort if self.guarantee else 1.0, self._measure.function is not None
+        effort = self._options.effort or (self.guarantee.effort if self.guarantee else 1.0)
+        slow = self._measure.function is not None
         return Prober(
             self.family, self._tables, self._frames(scorer), ranker, slow, self._options.budget, effort
         )

@@ -1,6 +1,7 @@
 """From a query's codes to the few stored traces that are worth a call of the measure."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,13 @@ from samecrash.measures import Corpus, spread
 from samecrash.measures.arrays import Array
 from samecrash.search.lsh_tables import Tables
 
-RANKED_UP_TO = 20_000
-"""A built-in measure is faster than the ranker, so in a larger index it scores the whole shortlist itself."""
-
-_SHORTLIST_PER_CALL = 10
-_READS_PER_CANDIDATE = 8
-_FEWEST_READS = 2048
+_SMALL_INDEX, _FEW_CALLS = 20_000, 100
+"""Past either of these a built-in measure has no budget: it is faster than choosing for it."""
+_ROUNDS = ((1.0, 30), (2.5, 48), (6.0, 64))
+"""How much wider each round's shortlist is than the first, and the entries it reads for each place."""
+_CLEAR_GAP, _CLEAR_GAP_TO_RANK = 0.27, 0.4
+"""How far a shortlist's last place must lie behind its k-th. A collision rate's noise is 0.06 on this scale."""
+_MOST_SPARE = 3000
 _PAIRS_AT_ONCE = 4096
 _FIRST_WIDTH = 256
 
@@ -36,20 +38,27 @@ class Prober:
     def best(self, queries: Traces, k: int) -> Array:
         """Candidates for each query's best `k`: (query, candidate), padded with -1."""
         size = self.tables.size
-        thrifty = self.slow or size <= RANKED_UP_TO
-        per_result = min(max(5 * math.sqrt(size / 1000), 5), 20) if thrifty else 30
+        per_result = min(max(5 * math.sqrt(size / 1000), 5), 20)
         calls = self.budget or math.ceil(self.effort * per_result * max(k, 5))
         if size <= calls:
             return np.tile(np.arange(size, dtype=np.int32), (queries.size, 1))
-        codes = self.family.encode_traces(queries)
-        if self.ranker is None or not thrifty:
-            return self._nearest(codes, calls, least=1)
-        return self._ranked(
-            self.ranker, queries, self._nearest(codes, _SHORTLIST_PER_CALL * calls, least=0), calls
-        )
+        codes, rows = self.family.encode_traces(queries), np.full((queries.size, 0), -1, np.int32)
+        thrifty = self.slow or (size <= _SMALL_INDEX and calls <= _FEW_CALLS)
+        if not thrifty and not self.budget:
+            for some, shortlists in self._shortlists(codes, k, calls // 2, _CLEAR_GAP, size, least=1):
+                rows = _with_rows(rows, some, shortlists)
+        elif self.ranker is None or not thrifty:
+            rows = self._nearest(codes, calls, _ROUNDS[-1][1], least=1)
+        else:
+            most = calls + _MOST_SPARE
+            for some, shortlists in self._shortlists(codes, k, 4 * calls, _CLEAR_GAP_TO_RANK, most, least=0):
+                rows = _with_rows(
+                    rows, some, self._ranked(self.ranker, queries.take(some), shortlists, calls)
+                )
+        return rows
 
     def above(self, queries: Traces, threshold: float) -> Array:
-        """Every trace whose codes agree about as often as the threshold implies. The work grows with their number."""
+        """The traces whose codes agree about as often as the threshold implies, however many they are."""
         functions, rate = self.family.functions, self.family.collision_rate(threshold)
         deviation = math.sqrt(functions * rate * (1 - rate)) + 1
         least = max(math.floor(functions * rate - 2 * math.sqrt(self.effort) * deviation), 1)
@@ -57,29 +66,52 @@ class Prober:
             self.family.encode_traces(queries),
             self.budget or math.ceil(self.effort * _FIRST_WIDTH),
         )
-        rows = self._nearest(codes, width, least)
+        rows = self._nearest(codes, width, _ROUNDS[0][1], least)
         while not self.budget and width < self.tables.size and (crowded := rows[:, -1] >= 0).any():
             width *= 4
-            wider = self._nearest(codes[crowded], width, least)
-            rows = np.pad(rows, ((0, 0), (0, wider.shape[1] - rows.shape[1])), constant_values=-1)
-            rows[crowded] = wider
+            rows = _with_rows(rows, crowded, self._nearest(codes[crowded], width, _ROUNDS[0][1], least))
         return rows
 
-    def _nearest(self, codes: Array, count: int, least: int) -> Array:
-        reads = max(_READS_PER_CANDIDATE * count, _FEWEST_READS)
+    def _shortlists(
+        self, codes: Array, k: int, first: int, clear_gap: float, most: int, least: int
+    ) -> Iterator[tuple[Array, Array]]:
+        """Some queries and their shortlists. One whose best `k` do not stand out gets a wider probe."""
+        waiting = np.arange(len(codes))
+        for wider, reads in _ROUNDS:
+            width = min(max(math.ceil(wider * first), k), most, self.tables.size)
+            rows = self._nearest(codes[waiting], width, reads, least)
+            marks = rows[:, [min(k, width) - 1, -1]]
+            rates = (self.tables.codes[marks] == codes[waiting, None]).mean(2) * (marks >= 0)
+            kth, last = np.arcsin(np.sqrt(rates)).T
+            done = (kth - last >= clear_gap) | (wider == _ROUNDS[-1][0])
+            if done.any():
+                yield waiting[done], rows[done]
+            if not len(waiting := waiting[~done]):
+                return
+
+    def _nearest(self, codes: Array, count: int, reads_each: int, least: int) -> Array:
+        # Among more traces, a neighbour lies further along the tables.
+        reads = math.ceil(reads_each * count * (self.tables.size / 1e6) ** 0.25)
         return self.tables.nearest(codes, min(count, self.tables.size), reads, least)
 
-    def _ranked(self, ranker: Ranker, queries: Traces, shortlist: Array, calls: int) -> Array:
-        best = np.empty((len(shortlist), min(calls, shortlist.shape[1])), np.int32)
-        at_once = max(_PAIRS_AT_ONCE // shortlist.shape[1], 1)
+    def _ranked(self, ranker: Ranker, queries: Traces, shortlists: Array, calls: int) -> Array:
+        best = np.empty((len(shortlists), min(calls, shortlists.shape[1])), np.int32)
+        at_once = max(_PAIRS_AT_ONCE // shortlists.shape[1], 1)
 
         def work(start: int, stop: int) -> None:
             for first in range(start, stop, at_once):
                 some = np.arange(first, min(first + at_once, stop))
-                rows, numbers = np.unique(np.maximum(shortlist[some], 0), return_inverse=True)
+                rows, numbers = np.unique(np.maximum(shortlists[some], 0), return_inverse=True)
                 guesses = ranker.guess(queries.take(some), Traces.stored(self.frames, rows), numbers)
-                order = np.argsort(np.where(shortlist[some] < 0, np.inf, -guesses), kind="stable")
-                best[some] = np.take_along_axis(shortlist[some], order[:, :calls], 1)
+                order = np.argsort(np.where(shortlists[some] < 0, np.inf, -guesses), kind="stable")
+                best[some] = np.take_along_axis(shortlists[some], order[:, :calls], 1)
 
-        spread(work, len(shortlist), least=at_once)
+        spread(work, len(shortlists), least=at_once)
         return best
+
+
+def _with_rows(rows: Array, queries: Array, new: Array) -> Array:
+    """`rows`, widened to `new`'s width, with `new` in place of some queries' candidates."""
+    wider = np.full((len(rows), new.shape[1]), -1, np.int32)
+    wider[:, : rows.shape[1]], wider[queries] = rows, new
+    return wider

@@ -10,7 +10,7 @@ from samecrash.measures import Scorer
 from samecrash.measures.arrays import Array
 from samecrash.search.lsh_probing import Prober
 
-_EFFORTS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 32.0)
+_EFFORTS = (0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 32.0)
 _SLOW_WIDTH = 1500
 """With a user's function, the true neighbours are sought among this many candidates."""
 _TIE = 1e-9

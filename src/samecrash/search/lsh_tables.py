@@ -14,7 +14,8 @@ from samecrash.errors import LimitError
 from samecrash.hashing.codes import agreeing
 from samecrash.hashing.tokens import MIX
 from samecrash.measures import kernel, spread
-from samecrash.measures.arrays import Array, load_array, save_array, with_room
+from samecrash.measures.arrays import Array, load_array, save_array
+from samecrash.measures.compiled import step
 from samecrash.measures.instructions import prefetch
 
 _ROW_BITS = 26
@@ -26,7 +27,8 @@ _TABLES = 32
 # Rows up to a multiple of this are in the old tables, and the rest in the recent ones. So the layout
 # depends on the size alone, and a large merge is rare.
 _OLD = 1 << 16
-_AHEAD = 16
+_AHEAD = 24
+_CACHE_LINE = 64
 
 
 class Layout(NamedTuple):
@@ -71,7 +73,8 @@ class Tables:
         size = self.size + len(codes)
         if size >> _ROW_BITS:
             raise LimitError(f"A hashed index holds fewer than {1 << _ROW_BITS:,} traces.")
-        self.codes = with_room(self.codes, size)
+        if size > len(self.codes):
+            self.codes = _enlarged(self.codes[: self.size], size + size // 2)
         self.codes[self.size : size], self.size = codes, size
         if (old := size - size % _OLD) > self._old.shape[1]:
             self._old, self._recent = (
@@ -133,12 +136,21 @@ class Tables:
         return merged
 
 
+def _enlarged(codes: Array, rows: int) -> Array:
+    """A copy with more rows. It starts on a cache line, so that a row of 64 codes lies on two and not three."""
+    cells = rows * codes.shape[1]
+    room = np.zeros(cells + _CACHE_LINE, np.uint16)
+    larger = room[-room.ctypes.data % (2 * _CACHE_LINE) // 2 :][:cells].reshape(rows, -1)
+    larger[: len(codes)] = codes
+    return larger
+
+
 class _Scratch(NamedTuple):
     seen: Array
     places: Array
     rows: Array
     agreed: Array
-    starts: Array
+    tally: Array
 
 
 @kernel
@@ -169,54 +181,84 @@ def _probe(
     scratch: _Scratch,
     best_rows: Array,
 ) -> None:
-    seen, places, rows, agreed, starts = scratch
-    tables, functions, tabled = keys.shape[1], codes.shape[1], parts[0].shape[1] + parts[1].shape[1]
+    seen, places, rows, agreed, tally = scratch
+    functions, wanted = codes.shape[1], best_rows.shape[1]
     for query in range(len(queries)):
         found = 0
-        for row in range(len(codes) - 1, tabled - 1, -1):
+        for row in range(len(codes) - 1, parts[0].shape[1] + parts[1].shape[1] - 1, -1):
             rows[found] = row
             found += 1
         for part in (1, 0):
-            entries = parts[part]
-            length = size = entries.shape[1]
-            places[:] = 0
-            # All tables are bisected in step, so that their cache misses overlap. Each aims at other
-            # rows of the query's bucket, so that together they sample a giant one evenly.
-            while length > 0:
-                half = length >> 1
-                for table in range(tables):
-                    aim = keys[query, table] | (len(codes) * (table + 1) // tables)
-                    places[table] += (length - half) * (entries[table, places[table] + half] < aim)
-                length = half
-            for table in range(tables):
-                key, right = keys[query, table], places[table]
-                left = right - 1
-                for _ in range(reaches[part]):
-                    before = entries[table, left] ^ key if left >= 0 else limit
-                    after = entries[table, right] ^ key if right < size else limit
-                    nearer = min(before, after)
-                    if nearer >= limit:
-                        break
-                    left, right = left - (before <= after), right + (before > after)
-                    row = nearer & ((1 << _ROW_BITS) - 1)
-                    rows[found] = row
-                    found += 1 - ((seen[row >> 3] >> (row & 7)) & 1)
-                    seen[row >> 3] |= 1 << (row & 7)
+            found += _read(parts[part], keys[query], len(codes), reaches[part], limit, places, rows[found:])
 
-        starts[:] = 0
-        for at in range(found):
-            prefetch(codes, rows[at + _AHEAD] * functions)
-            prefetch(codes, rows[at + _AHEAD] * functions + functions // 2)
-            prefetch(codes, rows[at + _AHEAD] * functions + functions - 1)
-            seen[rows[at] >> 3] = 0
-            agreed[at] = agreeing(queries[query], codes[rows[at]])
-            starts[agreed[at]] += 1
+        kept = _compare(queries[query], codes, found, wanted, least, scratch)
         # A counting sort, best first.
         total = 0
         for count in range(functions, -1, -1):
-            starts[count], total = total, total + starts[count]
-        for at in range(found):
-            place = starts[agreed[at]]
-            if place < best_rows.shape[1] and agreed[at] >= least:
-                starts[agreed[at]] += 1
+            tally[count], total = total, total + tally[count]
+        for at in range(kept):
+            seen[rows[at] >> 3] = 0
+            place = tally[agreed[at]]
+            if place < wanted:
+                tally[agreed[at]] += 1
                 best_rows[query, place] = rows[at]
+
+
+@step
+def _compare(query: Array, codes: Array, found: int, wanted: int, floor: int, scratch: _Scratch) -> int:
+    """Keep the distinct rows that may be among the `wanted` best, and return their number.
+
+    `floor` rises as the list fills, so most rows cost one comparison and no store.
+    """
+    seen, _, rows, agreed, tally = scratch
+    tally[:] = 0
+    kept = above_floor = 0
+    for at in range(found):
+        for line in range(0, len(query), _CACHE_LINE // 2):
+            prefetch(codes, rows[at + _AHEAD] * len(query) + line)
+        row = rows[at]
+        count = agreeing(query, codes[row])
+        if count < floor or seen[row >> 3] & (1 << (row & 7)):
+            continue
+        seen[row >> 3] |= 1 << (row & 7)
+        rows[kept], agreed[kept] = row, count
+        tally[count] += 1
+        kept, above_floor = kept + 1, above_floor + 1
+        if above_floor == wanted:
+            for level in range(floor, len(tally)):
+                floor, above_floor = level + 1, above_floor - tally[level]
+                if tally[level]:
+                    break
+    return kept
+
+
+@step
+def _read(entries: Array, keys: Array, size: int, reach: int, limit: int, places: Array, rows: Array) -> int:
+    """Put the rows of each table's `reach` entries nearest its key in `rows`, and return their number."""
+    tables, length, found = len(keys), entries.shape[1], 0
+    places[:] = 0
+    # All tables are bisected in step, so that their cache misses overlap. Each aims at other rows of the
+    # query's bucket, so that together they sample a giant one evenly.
+    while length > 0:
+        half = length >> 1
+        for table in range(tables):
+            aim = keys[table] | (size * (table + 1) // tables)
+            places[table] += (length - half) * (entries[table, places[table] + half] < aim)
+        length = half
+    for table in range(tables):
+        key = keys[table]
+        start, last = max(places[table] - reach, 0), min(places[table], entries.shape[1] - reach)
+        while start < last:
+            middle = (start + last) >> 1
+            before, after = entries[table, middle] ^ key, entries[table, middle + reach] ^ key
+            if before >> _ROW_BITS == after >> _ROW_BITS == 0:
+                before, after = places[table] - middle, middle + reach - places[table]
+            if before > after:
+                start = middle + 1
+            else:
+                last = middle
+        for at in range(start, start + reach):
+            if entries[table, at] ^ key < limit:
+                rows[found] = entries[table, at] & ((1 << _ROW_BITS) - 1)
+                found += 1
+    return found

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from samecrash.hashing.ranker import FEATURES, Ranker, describe
+from samecrash.hashing.ranker import FEATURES, UNITS, Ranker, describe
 from samecrash.hashing.tokens import Traces
 from samecrash.hashing.training.pairs import Lists
 from samecrash.measures.arrays import Array
 
-_UNITS = 32
 _WIDTH = 48
 _LISTS_A_STEP = 8
 _STEPS = 1500
@@ -25,7 +24,7 @@ def learn_ranker(
     features -= centre
     held_features -= centre
     # The hidden layer, its biases and the output layer, in one array for Adam.
-    network = (rng.standard_normal((FEATURES + 2, _UNITS)) * 0.1).astype(np.float32)
+    network = (rng.standard_normal((FEATURES + 2, UNITS)) * 0.1).astype(np.float32)
     mean, square = np.zeros_like(network), np.zeros_like(network)
     best = np.inf, network
     for step in range(1, _STEPS + 1):

@@ -12,61 +12,92 @@ from samecrash.hashing.sampling import Sampler
 from samecrash.hashing.tokens import Traces
 from samecrash.hashing.training.pairs import Pairs
 from samecrash.hashing.training.weights import spread_out
+from samecrash.measures import kernel
 from samecrash.measures.arrays import Array
 
-POOL = 16
-"""Candidates for each function."""
-_SWEEPS = 4
-_KEY_LENGTHS = {2: 0.5, 4: 1.0, 8: 0.5}
+SPARE_FUNCTIONS = 1472
+_SWEEPS = 6
+_PARTS = 4
+"""One swap looks at this part of the pool."""
+_TABLE_WEIGHTS = {2: 0.01, 4: 0.04, 8: 0.04, 16: 0.02, 32: 0.01}
 """How much the tables of each K count."""
-_TABLE_WEIGHT = 0.02
 
 
 def select(pool: Sampler, functions: int, traces: Traces, train: Pairs, validation: Pairs) -> Sampler:
     """Start from the pool's first functions, and keep the sweep that does best on the validation traces."""
     fitting, checking = _Choice(pool, functions, traces, train), _Choice(pool, functions, traces, validation)
     chosen = np.arange(functions)
-    best = checking.loss(chosen), chosen.copy()
-    blocks = np.array_split(np.arange(len(pool.kinds)), 4)
+    best = checking.loss(), chosen.copy()
+    parts = np.array_split(np.arange(len(pool.kinds)), _PARTS)
     for sweep in range(_SWEEPS):
         for slot in range(functions):
-            options = np.append(chosen[slot], np.setdiff1d(blocks[(sweep + slot) % len(blocks)], chosen))
-            chosen[slot] = options[np.argmin(fitting.costs(chosen, slot, options))]
-        best = min(best, (checking.loss(chosen), chosen.copy()), key=lambda outcome: outcome[0])
+            options = np.append(chosen[slot], np.setdiff1d(parts[(sweep + slot) % _PARTS], chosen))
+            for choice in (fitting, checking):
+                choice.count(slot, chosen[slot], -1)
+            chosen[slot] = fitting.best_for(slot, options)
+            for choice in (fitting, checking):
+                choice.count(slot, chosen[slot], 1)
+        best = min(best, (checking.loss(), chosen.copy()), key=lambda outcome: outcome[0])
     return pool.only(best[1])
 
 
 class _Choice:
+    """What the chosen functions make of some pairs."""
+
     def __init__(self, pool: Sampler, functions: int, traces: Traces, pairs: Pairs) -> None:
         rows, sides = np.unique([pairs.left, pairs.right], return_inverse=True)
         left, right = sides.reshape(2, -1)
-        codes = np.ascontiguousarray(pool.encode(traces.take(rows)).T)
-        self._collide = np.array([code[left] == code[right] for code in codes])
+        codes = pool.encode(traces.take(rows))
+        blocks = [
+            (codes[left[at : at + 256]] == codes[right[at : at + 256]]).T for at in range(0, len(left), 256)
+        ]
+        self._collide = np.ascontiguousarray(np.concatenate(blocks, 1)).view(np.int8)
         self._targets = spread_out(pairs.targets).astype(np.float32)
         self._scale = spread_out(np.arange(functions + 1) / functions).astype(np.float32)
-        self._finding_costs = {}
-        for length, weight in _KEY_LENGTHS.items():
+        self._agreeing = np.zeros(len(left), np.int16)
+        self._finding_costs, self._in_table = {}, {}
+        for length, weight in _TABLE_WEIGHTS.items():
             if functions % length == 0:
                 chance = chance_of_finding(pairs.targets, functions // length, length)
                 # Each anchor counts alike, however many neighbours it has.
                 neighbours = np.bincount(left, chance * pairs.stands_for)[left] + 2
-                cost = _TABLE_WEIGHT * weight * (1 - 2 * chance) * pairs.stands_for / neighbours
+                cost = weight * (1 - 2 * chance) * pairs.stands_for / neighbours
                 self._finding_costs[length] = (cost * len(left) / len(np.unique(left))).astype(np.float32)
+                self._in_table[length] = np.zeros((functions // length, len(left)), np.int8)
+        for slot in range(functions):
+            self.count(slot, slot, 1)
 
-    def loss(self, chosen: Array) -> float:
-        collide = self._collide[chosen]
-        loss = np.sum((self._scale[collide.sum(0)] - self._targets) ** 2)
-        for length, cost in self._finding_costs.items():
-            loss += cost @ collide.reshape(-1, length, len(cost)).all(1).any(0)
+    def count(self, slot: int, function: int, sign: int) -> None:
+        """Put a function of the pool in a slot, or with a sign of -1 take it out."""
+        change = sign * self._collide[function]
+        self._agreeing += change
+        for length, counts in self._in_table.items():
+            counts[slot // length] += change
+
+    def loss(self) -> float:
+        loss = np.sum((self._scale[self._agreeing] - self._targets) ** 2)
+        for length, counts in self._in_table.items():
+            loss += self._finding_costs[length] @ (counts.max(0) == length)
         return float(loss)
 
-    def costs(self, chosen: Array, slot: int, options: Array) -> Array:
-        """The loss with each option in the slot, up to a constant."""
-        collide = self._collide[chosen]
-        collide[slot] = False
-        count = collide.sum(0, np.uint16)
-        cost = (self._scale[count + 1] - self._targets) ** 2 - (self._scale[count] - self._targets) ** 2
-        for length, finding_cost in self._finding_costs.items():
-            tables = collide.view(np.uint8).reshape(-1, length, len(cost)).sum(1, np.uint8)
-            cost += finding_cost * ((tables[slot // length] == length - 1) & (tables.max(0) < length))
-        return np.array([self._collide[option].astype(np.float32) @ cost for option in options])
+    def best_for(self, slot: int, options: Array) -> int:
+        """The option that adds least to the loss in an empty slot."""
+        without, with_one = self._scale.take(self._agreeing), self._scale.take(self._agreeing + 1)
+        cost = (with_one - without) * (with_one + without - 2 * self._targets)
+        for length, counts in self._in_table.items():
+            decides = (counts[slot // length] == length - 1) & (counts.max(0) < length)
+            cost += self._finding_costs[length] * decides
+        # Whole numbers add up in vector registers, where floats would have to keep their order.
+        whole = np.rint(cost * np.float32(2**30 / (np.abs(cost).sum() + 1e-9))).astype(np.int32)
+        totals = np.empty(len(options), np.int32)
+        _add_up(self._collide, options, whole, totals)
+        return int(options[totals.argmin()])
+
+
+@kernel
+def _add_up(collide: Array, options: Array, cost: Array, totals: Array) -> None:
+    for number in range(len(options)):
+        row, total = collide[options[number]], np.int32(0)
+        for pair in range(len(cost)):
+            total = np.int32(total + np.int32(cost[pair] & -row[pair]))
+        totals[number] = total

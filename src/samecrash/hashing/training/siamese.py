@@ -25,8 +25,8 @@ _VOCABULARY = 4096
 _BATCH = 64
 _STEPS, _CNNH_STEPS = 1500, 600
 """A Euclidean distance is far easier to fit."""
-_RATE = 0.01
-_LAST_GAIN = 6.0
+_RATE = 0.007
+_LAST_GAIN = 20.0
 _BINARY, _BALANCE, _DECAY = 0.002, 0.01, 1e-4
 """The paper's λ1, λ2 and λ3."""
 _ADAM = optax.scale_by_adam(b2=0.99)

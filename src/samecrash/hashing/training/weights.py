@@ -24,11 +24,12 @@ _ROUNDS = ((20, 0.03), (40, 0.0))
 _PATIENCE = 12
 _PENALTY = 2e-6
 _LIMIT = 8.0
+_LOW, _HIGH = 0.005, 0.02
 
 
 def spread_out(rate: Array) -> Array:
     """Errors are measured on this scale, where a collision rate's own noise is about even."""
-    return np.sqrt(rate + 0.02)
+    return np.arcsin(np.sqrt((rate + _LOW) / (1 + _LOW + _HIGH)))
 
 
 def learn_weights(traces: Traces, frequencies: Array, train: Pairs, validation: Pairs) -> tuple[Array, Array]:
@@ -104,7 +105,7 @@ class _Fit:
         rates, mix = np.array([rate for rate, _ in passes]), shares / shares.sum()
         expected = mix @ rates
         error = spread_out(expected) - self._targets
-        pull = error / spread_out(expected) / len(error)
+        pull = error / np.sqrt((expected + _LOW) * (1 + _HIGH - expected)) / len(error)
         by_cell = np.array([back(share * pull) for share, (_, back) in zip(mix, passes, strict=True)])
         gradient = np.c_[
             by_cell @ self._basis + 2 * _PENALTY * slopes, (rates - expected) @ pull / shares.sum()
