@@ -107,6 +107,9 @@ GROWING = {
     "gdb overflow, 100,000 frames": lambda scale: "".join(
         f"#{n}  0x00005555555551b5 in walk (node=0x7ffe4e0) at tree.c:12\n" for n in range(10_000 * scale)
     ),
+    "Ruby overflow, 100,000 frames": lambda scale: (
+        "tree.rb:3:in `walk': too deep (SystemStackError)\n" + "\tfrom tree.rb:3:in `walk'\n" * 10_000 * scale
+    ),
     "Thread dump, 10 MB": lambda scale: repeated(THREAD, scale * MEGABYTE),
     "100,000 frames on one line": lambda scale: (
         "a.Error: x" + " at a.Tree.walk(Tree.java:12)" * 10_000 * scale

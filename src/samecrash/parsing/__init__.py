@@ -6,7 +6,7 @@ from typing import NamedTuple
 from samecrash.config import LIMITS, MEGABYTE
 from samecrash.errors import LimitError
 from samecrash.model import Thrown, Trace
-from samecrash.parsing.language import Draft, Found
+from samecrash.parsing.language import Draft, Found, check_depth
 from samecrash.parsing.languages import LANGUAGES
 from samecrash.parsing.wrapping import unwrap
 from samecrash.parsing.wrapping.page import Page
@@ -65,8 +65,7 @@ def _read(page: Page) -> list[tuple[Trace, Found]]:
 
 def _freeze(language: str, chain: list[Draft], thread: str | None, depth: int = 0) -> tuple[Trace, int]:
     """The finished trace, and how many frames it holds in all."""
-    if len(chain) > LIMITS.chain_depth:
-        raise LimitError(f"A cause chain may have {LIMITS.chain_depth:,} exceptions; this has more.")
+    check_depth(chain)
     if depth > LIMITS.nesting:
         raise LimitError(f"Exceptions may be nested {LIMITS.nesting} deep; these go deeper.")
     exceptions = []

@@ -17,6 +17,7 @@ RECORD = re.compile(
 )
 """The start of a log record."""
 
+ALIKE_DIGITS = str.maketrans("123456789", "0" * 9)
 MESSAGE_LINES = 60
 """How far from its frames a header is looked for."""
 _STRAY_LINES = 3

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from samecrash.config import LIMITS
+from samecrash.errors import LimitError
 from samecrash.model import Frame
 
 Mark = re.Match[str]
@@ -31,6 +33,16 @@ class Found:
     start: int
     end: int
     thread: str | None = None
+
+
+def check_depth(chain: list[Draft]) -> None:
+    if len(chain) > LIMITS.chain_depth:
+        raise LimitError(f"A cause chain may have {LIMITS.chain_depth:,} exceptions; this has more.")
+
+
+def add_to_chain(chain: list[Draft], draft: Draft, *, outermost: bool) -> None:
+    chain.insert(0 if outermost else len(chain), draft)
+    check_depth(chain)
 
 
 class Language(NamedTuple):

@@ -90,6 +90,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             chain[-1].message = message_in(text, end, start).removesuffix("<---").rstrip()
         if kind == "divider":
             if not near:
+                chain = []
                 continue
             level = max(level - bool(_ENDS_INNER.search(mark["words"])), 0)
         elif mark["member"] and near:

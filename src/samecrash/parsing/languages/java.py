@@ -19,7 +19,18 @@ from samecrash.parsing.gaps import (
     message_in,
     rest_of_line,
 )
-from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern, word
+from samecrash.parsing.language import (
+    Draft,
+    Found,
+    Language,
+    Mark,
+    add_to_chain,
+    kinds,
+    number,
+    one_line,
+    pattern,
+    word,
+)
 
 _NAME = r"(?=[^\s(]{0,600}?\.)[^\s()]{3,1000}+"
 _DESCRIPTOR = r"\([\w./;\[$]{0,600}+\)\[*+(?:[VZBCSIJFD]|L[\w./$]++;)"  # JRockit prints one.
@@ -160,6 +171,8 @@ class _Reader:
                 self.draft.omitted = int(link["count"])
                 self.traces[-1].end = link.end()
             else:
+                self._close_message(self._first_line(start, link.start()))
+                self.chains = []
                 continue
             start = link.end()
         if not before_frames:
@@ -256,8 +269,7 @@ class _Reader:
         else:
             while len(chains) > 1 and chains[-1][0] > indent:
                 chains.pop()
-            chain = chains[-1][1]
-            chain.insert(0 if link["word"].startswith("Wrapped") else len(chain), draft)
+            add_to_chain(chains[-1][1], draft, outermost=link["word"].startswith("Wrapped"))
         self.draft, self.awaits_message = draft, True
         self.traces[-1].end = link.end()
 

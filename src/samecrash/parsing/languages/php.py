@@ -4,7 +4,17 @@ from collections.abc import Iterator
 
 from samecrash.model import Frame
 from samecrash.parsing.gaps import find_header, is_near, last_match, message_in
-from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern
+from samecrash.parsing.language import (
+    Draft,
+    Found,
+    Language,
+    Mark,
+    add_to_chain,
+    kinds,
+    number,
+    one_line,
+    pattern,
+)
 
 _FUNCTION = r"(?>\{closure:[^\n]{1,600}?:\d+\}|[^\s(]){1,1000}+"
 _MARKS = kinds(
@@ -82,8 +92,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
                 draft.message = draft.message[1:-1]
         draft.frames = _frames(stack, thrown_at)
         if traces and announced and (announced["next"] or announced["previous"]):
-            chain = traces[-1].chain
-            chain.insert(0 if announced["next"] else len(chain), draft)
+            add_to_chain(traces[-1].chain, draft, outermost=bool(announced["next"]))
         else:
             traces.append(Found([draft], start, start))
         traces[-1].end = end = stack[-1].end()

@@ -195,7 +195,7 @@ def _tracebacks(text: str, marks: list[Mark]) -> list[Found]:
             else:
                 reader.draft = None
                 reader.linked = bool(reader.traces) and is_near(
-                    text, reader.traces[-1].end, mark.start(), MESSAGE_LINES
+                    text, previous_end, mark.start(), MESSAGE_LINES
                 )
             # An exception that was never raised has no traceback.
             if reader.linked and next_kind in (None, "member", "last_member", "chained"):

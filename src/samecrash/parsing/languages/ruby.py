@@ -5,7 +5,7 @@ from itertools import islice
 
 from samecrash.model import Frame
 from samecrash.parsing.gaps import find_header, is_near, lines_above, message_in, rest_of_line
-from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, one_line, pattern
+from samecrash.parsing.language import Draft, Found, Language, Mark, add_to_chain, kinds, one_line, pattern
 
 _MARKS = kinds(
     frame=r"""(?<![^\s"'\[,])(?:(?P<countdown>\d++: )?(?P<caller>from ))?"""
@@ -58,7 +58,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
         if not callers:
             first = start
             adjoins = bool(traces) and is_near(
-                text, end, start, 3 if mark["countdown"] else int(not draft.frames[1:])
+                text, end, start, 3 if mark["countdown"] else int(len(draft.frames) < 2)
             )
             adjoins = adjoins and "(most recent call last)" not in text[end:start]
         if mark["countdown"]:
@@ -69,7 +69,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             chain = traces[-1].chain if adjoins and uncaught else []
             # The same error again is the program's next run, not its own cause.
             if chain and draft.type and (chain[0].type, chain[0].frames[0]) != (draft.type, frame):
-                chain.insert(0 if callers else len(chain), draft)
+                add_to_chain(chain, draft, outermost=bool(callers))
             else:
                 traces.append(Found([draft], first, start))
             callers, uncaught = [], True

@@ -50,8 +50,9 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
     traces: list[tuple[Found, Frame | None]] = []
     frames: list[Frame] = []
     end, previous = 0, -1
+    near = False
     for mark, following in zip(marks, [*marks[1:], None], strict=True):
-        near = bool(traces) and is_near(text, traces[-1][0].end, mark.start(), 6)
+        near = near and is_near(text, max(end, traces[-1][0].end), mark.start(), 6)
         if mark.lastgroup == "panic":
             traces.append(_panic(text, mark, following.start() if following else len(text)))
             frames, previous = traces[-1][0].chain[0].frames, -1
@@ -71,6 +72,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
                 frames[-1] = frames[-1]._replace(file=mark["file"], line=int(mark["line"]))
             traces[-1][0].end = mark.end()
         end = mark.end()
+        near = near or mark.lastgroup != "place"
     for found, place in traces:
         frames = found.chain[0].frames
         if place and not frames:

@@ -6,21 +6,20 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from samecrash.parsing.gaps import RECORD
+from samecrash.parsing.gaps import ALIKE_DIGITS, RECORD
 from samecrash.parsing.wrapping.page import Page, find_marks, start_of
 
 _BREAK = re.compile(r"\n\n?(?=\x20?\S)(?!>++\x20)")
 _GROWTH = re.compile(r" ?\S++\s(?:.|(?<=\n))")
 _TYPE_START = re.compile(r"[.:(]?[A-Z]\w*+$")
 _TYPE_END = re.compile(r"(\w*+)(?:[:)]|$)", re.MULTILINE)
-_ALIKE_DIGITS = str.maketrans("123456789", "0" * 9)
 _NARROWEST = 40
 _WIDEST = 400
 
 
 def start_alike(line: str, other: str) -> bool:
     """Whether two lines seem to have one prefix, so that neither continues the other."""
-    return line[:7].translate(_ALIKE_DIGITS) == other[:7].translate(_ALIKE_DIGITS) and not line[:7].isalpha()
+    return line[:7].translate(ALIKE_DIGITS) == other[:7].translate(ALIKE_DIGITS) and not line[:7].isalpha()
 
 
 class _Joint(NamedTuple):

@@ -7,12 +7,11 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from samecrash.parsing.gaps import LEVEL, RECORD, lines_below
+from samecrash.parsing.gaps import ALIKE_DIGITS, LEVEL, RECORD, lines_below
 from samecrash.parsing.wrapping.page import Origin, Page
 
-_QUOTES = re.compile(r"\n {0,3}>(?: ?>)*(?!::) ?")
+_QUOTES = re.compile(r"\n {0,3}>(?: ?>){0,30}(?!>{0,9}::) ?")
 _PIECE = re.compile(r"[^\W_]+|\S")
-_DIGIT = re.compile(r"\d")
 _CALENDAR = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
 _VARYING_WORD = re.compile(f"{_CALENDAR}|{LEVEL}")
 _NOT_SOURCE = re.compile(rf"\d++(?>[-:.,/T]\d++)++Z?|\d++\s?m?s\b|{_CALENDAR}|{LEVEL}|\W")
@@ -39,7 +38,7 @@ def _leads(page: Page) -> dict[str, int]:
         if newline < 0 or not (lead := text[newline + 1 : start]).strip():
             continue
         if index == len(spans) or text.find("\n", start, spans[index][0]) >= 0:
-            lead = _DIGIT.sub("0", lead)
+            lead = lead.translate(ALIKE_DIGITS)
             leads[lead] = leads.get(lead, 0) + 1
     return leads
 
