@@ -17,7 +17,7 @@ R = TypeVar("R")
 # Without reference counts a kernel cannot allocate, but it compiles faster and its threads
 # do not fight over the counts of the arrays they share.
 _njit: Any = partial(numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
-_PIECES_PER_THREAD = 8
+_PIECES_PER_THREAD = 16
 
 
 def kernel(function: Callable[P, R], *, allocates: bool = False) -> Callable[P, R]:

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-_LANES = 16
+_LANES = 32
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, pointee: Any) -> Any:
@@ -43,22 +43,20 @@ def _masked_sum(_: Any, values: Any, words: Any, first: Any, count: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        single = ir.FloatType()
-        vector, mask = ir.VectorType(single, _LANES), ir.VectorType(ir.IntType(1), _LANES)
+        short = ir.IntType(16)
+        vector, mask = ir.VectorType(short, _LANES), ir.VectorType(ir.IntType(1), _LANES)
         vectors = _address(context, builder, values, arguments[0], cgutils.int32_t(0), vector)
         masks = _address(context, builder, words, arguments[1], arguments[2], ir.IntType(_LANES))
-        totals = [vector(None)] * 4
+        total = vector(None)
         for part in range(count.literal_value // _LANES):
             offset = [cgutils.int32_t(part)]
             chosen = builder.bitcast(builder.load(builder.gep(masks, offset)), mask)
-            added = builder.fadd(totals[0], builder.load(builder.gep(vectors, offset), align=4))
-            totals = [*totals[1:], builder.select(chosen, added, totals[0])]
-        name, shape = f"llvm.vector.reduce.fadd.v{_LANES}f32", ir.FunctionType(single, [single, vector])
-        add_lanes = builder.module.declare_intrinsic(name, fnty=shape)
-        total = builder.fadd(builder.fadd(*totals[:2]), builder.fadd(*totals[2:]))
-        return builder.call(add_lanes, [single(0), total], fastmath=("reassoc",))
+            added = builder.add(total, builder.load(builder.gep(vectors, offset), align=2))
+            total = builder.select(chosen, added, total)
+        name, shape = f"llvm.vector.reduce.add.v{_LANES}i16", ir.FunctionType(short, [vector])
+        return builder.call(builder.module.declare_intrinsic(name, fnty=shape), [total])
 
-    return types.float32(values, words, types.intp, count), generate
+    return types.uint16(values, words, types.intp, count), generate
 
 
 signed = cast("Callable[[Any], int]", np.int64)
@@ -71,5 +69,5 @@ count_bits = cast("Callable[[Any], int]", intrinsic(_count_bits))
 """The number of set bits of a 64-bit integer."""
 lowest_bit = cast("Callable[[Any], int]", intrinsic(_lowest_bit))
 """The place of the lowest set bit of a 64-bit integer that is not 0."""
-masked_sum = cast("Callable[[Any, Any, Any, int], float]", intrinsic(prefer_literal=True)(_masked_sum))
-"""The sum of those of `count` float32 `values` whose bit is set, in the bits from `words.flat[first]` on."""
+masked_sum = cast("Callable[[Any, Any, Any, int], int]", intrinsic(prefer_literal=True)(_masked_sum))
+"""The uint16 sum of those of `count` `values` whose bit is set, in the bits from `words.flat[first]` on."""

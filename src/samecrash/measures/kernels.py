@@ -88,9 +88,9 @@ def _lerch(query: Query, slots: Array) -> float:
     found = unfound = 0.0
     for slot in range(query.terms[0] + 1):
         count, met = query.times[slot], query.met[slot]
-        weight = count * query.rarity[slot] ** 2 * math.sqrt(met if met else count)
-        found += weight if met else 0.0
-        unfound += 0.0 if met else weight
+        weight = count * query.rarity[slot] ** 2 * math.sqrt(met + count * (met == 0))
+        found += weight * (met > 0)
+        unfound += weight * (met == 0)
     _forget(query)
     return found / (found + unfound)
 

@@ -14,8 +14,8 @@ from samecrash.measures.measure import Measure, MeasureLike
 from samecrash.measures.query import Weights, new_query
 from samecrash.measures.spares import Spares
 
-SHORTEST_TABLE = 128
-"""The tables by position cover at least this many."""
+TABLE_MARGIN = 128
+"""The tables by position reach this far past the longest trace."""
 
 _PAIRS_WORTH_A_THREAD = 4096
 
@@ -67,10 +67,10 @@ class Scorer:
         """The tables that the kernels read, for traces of up to `longest` terms."""
         weights, definition = self._weights, self.measure.definition
         assert definition is not None
-        if weights is None or len(weights.shift) <= longest + 1:
+        if weights is None or len(weights.shift) < longest + TABLE_MARGIN:
             traces, frequencies = self.statistics
             rarity = weights.rarity if weights else definition.rarity(frequencies, max(traces, 1))
-            positions = np.arange(2.0 * max(longest, SHORTEST_TABLE))
+            positions = np.arange(2.0 * longest + TABLE_MARGIN)
             depth, shift = np.append(0, definition.depth(positions)), definition.shift(positions)
             weights = self._weights = Weights(definition.formula, definition.blend, rarity, depth, shift)
         return weights

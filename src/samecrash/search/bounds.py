@@ -20,6 +20,7 @@ from samecrash.measures.query import (
     FAST,
     JACCARD,
     LERCH,
+    MOROO,
     PDM,
     TRACESIM,
 )
@@ -43,8 +44,6 @@ class Side(NamedTuple):
     """Its whole extra mass."""
     stretch: float
     """For `brodie`: how far its norm falls short of half its length, as a factor."""
-    unit: float
-    """What 1 stands for in its single-precision masses, with slack."""
 
 
 @inlined
@@ -71,6 +70,20 @@ def upper_bound(side: Side, mass: float, extra: float, share: float, norm: float
         return shared / max(side.norm, norm)
     pdm = shared / min(side.norm, norm)
     return pdm if formula == PDM else harmonic_blend(_lerch_bound(side, extra, repeats), pdm, side.blend)
+
+
+@inlined
+def gain_needed(side: Side, score: float, extra: float, norm: float, repeats: float) -> float:
+    """The least gain of matched positions with which a stored trace of this `norm` reaches `score`."""
+    if side.formula in (TRACESIM, FAST):
+        return score * (side.norm + norm)
+    if side.formula == BRODIE:
+        return score * max(side.norm, norm)
+    if side.formula == MOROO:
+        lerch = _lerch_bound(side, extra, repeats)
+        room = lerch * SLACK - score * side.blend
+        score = score * (1 - side.blend) * lerch / room if room > 0 else 0.0
+    return score * min(side.norm, norm)
 
 
 @inlined

@@ -68,12 +68,12 @@ def _brodie_reach(j: int, length: int) -> float:
     """The most that a stored position gains in `brodie`, scaled by `length / max(length, query's length)`.
 
     The gain has the query's weight. A longer query makes that larger, and the denominator too. With
-    `u = j / length`, `(1 - u / x) / x` peaks at `x = max(1, 2u)`. A match one frame higher in the query
-    adds `1 / length`, before its shift. From 1.55 frames' worth up, going higher loses more than it wins.
+    `u = j / length`, `(1 - u / x) / x` peaks at `x = max(1, 2u)`. From 1.55 frames' worth up, matching a
+    higher frame of the query loses more by the shift than it wins in weight.
     The last factor allows for a norm of up to `(length + 1) / 2`.
     """
     u = j / length
-    return max((1 - u if u <= 0.5 else 0.25 / u) + 1 / length, 1.55 / length) * (length + 1) / length
+    return max(1 - u if u <= 0.5 else 0.25 / u, 1.55 / length) * (length + 1) / length
 
 
 @inlined

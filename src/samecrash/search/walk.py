@@ -16,7 +16,7 @@ from samecrash.search.sieves import (
     BATCH,
     BY_GAIN,
     Sieves,
-    bound_by_frames,
+    frames_allow,
     pass_term,
     set_sieves,
     sift,
@@ -64,14 +64,16 @@ def search(
                 rows, earlier_floor = sieves.rows[:held], floor
                 for at in range(held):
                     load_ahead(stored, rows, at)
-                    row, bound = unsigned(rows[at]), sieves.bounds[at]
+                    row = unsigned(rows[at])
                     terms = stored.terms[stored.edges[row] : stored.edges[row + 1]]
-                    if formula in BY_GAIN and not bound < floor:
-                        bound = bound_by_frames(weights, query, side, postings, sieves, row, terms)
-                    if not bound < floor:
-                        value = score(weights, query, norm, terms, postings.records[row, NORM])
-                        offer(best_ids, best_scores, signed(row), value, threshold)
-                        floor = max(floor, best_scores[0])
+                    if sieves.bounds[at] < floor or (
+                        formula in BY_GAIN
+                        and not frames_allow(weights, query, side, postings, sieves, row, terms, floor)
+                    ):
+                        continue
+                    value = score(weights, query, norm, terms, postings.records[row, NORM])
+                    offer(best_ids, best_scores, signed(row), value, threshold)
+                    floor = max(floor, best_scores[0])
                 if floor > earlier_floor:
                     cut = lowest_level(side, mass, extra, postings.extremes, floor)
             pass_term(sieves, rank, term)
