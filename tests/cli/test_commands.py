@@ -42,6 +42,15 @@ def test_adding_a_file_again_counts_nothing_twice(run):
     assert run("buckets", "--json").lines[0]["count"] == 1
 
 
+def test_adding_the_working_folder_leaves_the_store_itself_unread(run):
+    Path("samecrash.db.cache").mkdir()
+    Path("samecrash.db.cache/names.txt").write_text(text(2))
+    Path("crash.txt").write_text(text(1))
+    ran = run("add", ".", "--json")
+    assert (len(ran.lines), ran.err) == (1, "")
+    assert "belongs to a database" in run("add", "samecrash.db").err
+
+
 def test_a_bad_record_is_named_and_the_good_ones_are_stored(run):
     write_reports("mixed.jsonl", {"text": text(1)}, {"text": "no trace"}, {"text": text(3), "id": "x" * 600})
     with Path("mixed.jsonl").open("a") as file:

@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 from datetime import datetime
 from importlib.resources import files
@@ -7,6 +8,8 @@ from crashes import START, crash, layout, partition, text
 
 import samecrash as sc
 from samecrash.errors import InputError, LimitError, NoTraceError
+from samecrash.store import sharing, streams
+from samecrash.store.reading import rejoined
 
 
 def test_a_repeat_joins_a_variant_joins_and_another_bug_does_not(store):
@@ -96,6 +99,18 @@ def test_bulk_one_by_one_and_no_database_give_the_same_buckets(new_location):
     with sc.Store(new_location()) as bulk, sc.Store(new_location()) as single:
         assert bulk.add_many(reports) == [single.add(report) for report in reports]
         assert sorted(it.count for it in bulk.buckets()) == sorted(it.count for it in sc.group(reports))
+
+
+def test_a_second_process_shares_the_reading_and_changes_nothing(monkeypatch):
+    reports = [crash(bug % 30, bug, id=bug) for bug in range(200)] + [sc.Report("no trace")]
+    alone = sc.group(reports)
+    monkeypatch.setattr(streams, "_BATCH_REPORTS", 20)
+    monkeypatch.setattr(sharing, "_WORTH_A_PROCESS_SECONDS", 0)
+    monkeypatch.setattr(sharing, "_WORTH_SENDING_SECONDS", 0)
+    returned = []
+    monkeypatch.setattr(sharing, "rejoined", lambda *sent: returned.append(sent) or rejoined(*sent))
+    assert sc.group(reports) == alone
+    assert returned or os.cpu_count() == 1
 
 
 def test_a_half_written_trace_is_filed_again_when_it_is_whole(store):

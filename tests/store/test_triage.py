@@ -126,8 +126,10 @@ def test_deleting_forgets_the_crash_and_never_reuses_its_number(store):
 
 def test_deleted_text_leaves_the_files(tmp_path):
     with sc.Store(tmp_path / "crashes.db") as store:
-        store.add_many([crash(1, title="hunter2"), crash(2)])
+        store.add_many([crash(1, title="hunter2"), crash(2), crash(3, id="c", title="hunter2")])
         store.delete_bucket(1)
+        store.merge(2, 3)
+        store.delete_reports(["c"])
         assert not [
             path for path in Path(tmp_path).rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()
         ]

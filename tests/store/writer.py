@@ -5,7 +5,7 @@ import sys
 from crashes import crash
 
 import samecrash as sc
-from samecrash.store import matchers
+from samecrash.store import matchers, upkeep
 
 REPORTS = [crash(number % 40, number % 7, id=f"r{number}") for number in range(600)]
 
@@ -20,11 +20,11 @@ def work(location, acknowledge):
             acknowledge(f"merged {second.id}")
             latest = store.reports(first.id, 1)[0].report.id
             acknowledge(f"split {store.split(first.id, [latest]).id}")
-            store.save_caches()
+            store.maintain()
 
 
 if __name__ == "__main__":
-    matchers.WORTH_SAVING = 1
+    matchers.WORTH_SAVING = upkeep.WORTH_SAVING = 1
     try:
         work(sys.argv[1], lambda line: print(line, flush=True))
     except sc.SamecrashError as error:

@@ -1,6 +1,7 @@
 """The `samecrash` command. Each command imports what it needs when it runs, to keep `--help` quick."""
 
 import gc
+import io
 import logging
 import sys
 from typing import Annotated
@@ -73,6 +74,8 @@ def main() -> None:
     log = logging.getLogger("samecrash")
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Bulk work makes millions of small objects and hardly a cycle.
     gc.set_threshold(50_000, 20, 100)
     try:

@@ -17,6 +17,7 @@ from samecrash.readers.source import (
     STANDARD_INPUT,
     NotTextError,
     Source,
+    belongs_to_a_store,
     files_in,
     name_of,
     opened,
@@ -38,7 +39,7 @@ def entries(
     """Stream what a file, a folder or standard input (`-`) holds. A bad file or record is a `Problem`."""
     options = Options({field.lower(): name for field, name in (columns or {}).items()}, day_first)
     check_fields(options.columns)
-    is_folder = str(path) != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112
+    is_folder = str(path) != STANDARD_INPUT and os.path.isdir(path) and not belongs_to_a_store(Path(path))  # noqa: PTH112
     for file in files_in(Path(path)) if is_folder else [path]:
         place = Place(name_of(file))
         try:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import sys
 import zlib
@@ -20,6 +21,7 @@ from samecrash.errors import InputError, LimitError
 
 STANDARD_INPUT = "-"
 _HEAD_SIZE = MEGABYTE
+_MEGABYTES_SKIPPED = 128
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _HIGH_BYTES = bytes(range(128, 256))
 _LOG_NAME = re.compile(r"[._](log|out|err)(?![a-z])[^a-z]*(\.(gz|bz2|xz))?$")
@@ -62,9 +64,12 @@ class Source:
         if not line.endswith("\n"):
             line += self._rest.readline(LIMITS.report_size + 1)
         if len(line) > LIMITS.report_size:
-            while line and not line.endswith("\n"):
+            for _ in range(_MEGABYTES_SKIPPED):
+                if not line or line.endswith("\n"):
+                    raise too_long()
                 line = self._rest.readline(MEGABYTE)
-            raise too_long()
+            self._rest = io.StringIO()
+            raise LimitError(f"{too_long()} It goes on far past that, so the rest of the file was not read.")
         return line
 
     def whole(self) -> str:
@@ -90,11 +95,18 @@ def files_in(folder: Path) -> Iterator[Path]:
         yield folder  # Opening it reports why it cannot be read.
         return
     for path in paths:
-        if not path.name.startswith("."):
+        if not path.name.startswith(".") and not belongs_to_a_store(path):
             if path.is_dir() and not path.is_symlink():
                 yield from files_in(path)
             elif path.is_file():
                 yield path
+
+
+def belongs_to_a_store(path: Path) -> bool:
+    """A database in use, its log or its cache. Merely closing such a file would drop SQLite's locks on it."""
+    if path.suffix == ".cache":
+        return os.path.isdir(path) and os.path.isfile(path.with_suffix(""))  # noqa: PTH112, PTH113
+    return os.path.exists(re.sub(r"(-wal|-shm)?$", "-shm", str(path), count=1))  # noqa: PTH110
 
 
 def name_of(path: str | Path) -> str:
@@ -108,6 +120,8 @@ def opened(path: str | Path) -> Iterator[Source]:
         with ExitStack() as stack:
             if str(path) == STANDARD_INPUT:
                 file, modified = sys.stdin.buffer, datetime.now(UTC)
+            elif belongs_to_a_store(Path(path)):
+                raise NotTextError("This belongs to a database. To copy a store's reports, `export` them.")
             else:
                 file = stack.enter_context(Path(path).open("rb"))
                 modified = datetime.fromtimestamp(Path(path).stat().st_mtime, UTC)

@@ -72,7 +72,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _upkeep(store: Store) -> float:
     store.expire()
-    store.save_caches()
+    store.maintain()
     return _UPKEEP_SECONDS
 
 

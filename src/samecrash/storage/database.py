@@ -146,6 +146,8 @@ class Database:
         with self._connect() as connection:
             try:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                # The first read makes the log's files, by which readers know to leave the store alone.
+                connection.execute(sa.select(state)).all()
             except DBAPIError as error:
                 if getattr(error.orig, "sqlite_errorname", "") not in ("SQLITE_BUSY", "SQLITE_READONLY"):
                     raise

@@ -55,7 +55,8 @@ class Actions:
 
     def absorb(self, emptied: BucketRow, target: BucketRow) -> list[str]:
         """Lead an emptied bucket's id to `target`. Returns the tickets that are new there."""
-        emptied.merged_into = target.id
+        # Its title quotes a report that may be deleted later.
+        emptied.merged_into, emptied.title, emptied.culprit = target.id, "", ""
         tickets = [ticket for ticket in emptied.tickets if ticket not in target.tickets]
         target.tickets += tickets
         self.ledger.save(emptied)
@@ -164,7 +165,7 @@ class Actions:
                     "That merge cannot be undone: the reports of one side have been moved or deleted."
                 )
             returned.merged_into = None
-            self.ledger.save(returned)
+            self._retitle(returned.id)
             for ticket in event.detail["tickets"]:
                 self._set_ticket(self.ledger.bucket(event.bucket), ticket, False)
         elif event.kind == "split" and event.other:

@@ -15,11 +15,10 @@ from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker
 
-from samecrash.config import Settings
 from samecrash.errors import InputError, SamecrashError
 from samecrash.hashing import DeepLSH
 from samecrash.model import Report
-from samecrash.store.reading import Arrival, Batch, Reader
+from samecrash.store.reading import Arrival, Batch, Reader, read_elsewhere, rejoined
 from samecrash.store.streams import Past
 from samecrash.triage.matcher import Matcher
 from samecrash.triage.profile import Sighting
@@ -31,17 +30,6 @@ _CONNECT_SECONDS = 10
 
 _copies: dict[tuple[str, str], Matcher] = {}
 _copies_lock = threading.Lock()
-
-
-def read_batch(settings: Settings, rules: bytes, reports: Sequence[Report]) -> Batch:
-    reader = Reader(settings)
-    if reader.rules != rules:
-        raise SamecrashError("The cluster's workers run another version of samecrash.")
-    batch = [reader.try_read(report) for report in reports]
-    for arrival in batch:
-        if isinstance(arrival, Arrival) and arrival.crash:
-            _ = arrival.sighting
-    return batch
 
 
 def find_neighbours(
@@ -93,15 +81,17 @@ class Backfill:
             self._client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise SamecrashError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
-        # Only what reading needs: tokens and webhook secrets stay on this machine.
-        settings = Settings(self._reader.settings.in_app, self._reader.settings.ignore_frames)
         with self._client as client:
             window = 2 * max(len(client.nthreads()), 1)
             try:
                 reading = (
-                    self._submit(read_batch, settings, self._reader.rules, _Whole(batch)) for batch in batches
+                    (self._submit(read_elsewhere, self._reader.rules, _Whole(batch)), batch)
+                    for batch in batches
                 )
-                searching = (self._search(future.result()) for future in _ahead(reading, window))
+                searching = (
+                    self._search(rejoined(future.result(), reports))
+                    for future, reports in _ahead(reading, window)
+                )
                 for batch, searches in _ahead(searching, window):
                     for first_row, arrivals, future in searches:
                         for row, (arrival, found) in enumerate(

@@ -14,7 +14,7 @@ from samecrash.storage.database import Database
 from samecrash.storage.ledger import Ledger
 from samecrash.store.actions import Actions
 from samecrash.store.cache import Cache
-from samecrash.store.matchers import WORTH_SAVING, Matchers
+from samecrash.store.matchers import Matchers
 from samecrash.store.reading import Reader
 from samecrash.store.rederive import rederive
 
@@ -58,16 +58,18 @@ class Core:
             yield Actions(ledger, self.reader)
             ledger.flush()
 
-    def save_caches(self) -> None:
-        due = self.matchers.unsaved() | {
-            project for project, rows in self.grown.items() if rows >= WORTH_SAVING
-        }
-        if due:
+    @contextmanager
+    def matching(self, apart: bool) -> Iterator[tuple[sa.Connection, Matchers]]:
+        """Like `searching`, or `apart` on matchers of its own, so that slow work holds up no thread."""
+        if not apart:
             with self.searching() as connection:
-                for project in catalog.all_projects(connection):
-                    if project.id in due:
-                        self.matchers.save(Ledger(connection, project))
-                        self.grown.pop(project.id, None)
+                yield connection, self.matchers
+            return
+        matchers = Matchers(Cache(self.database))
+        with self.database.read() as connection:
+            matchers.erasures = catalog.state(connection).erasures
+            matchers.configure(None, catalog.document(connection, MODEL))
+            yield connection, matchers
 
     def _apply_rules(self) -> None:
         """Make the store follow this process's rules, once. From then on the process follows the store."""

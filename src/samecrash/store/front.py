@@ -16,7 +16,7 @@ from samecrash.storage import catalog, check, edits, queries
 from samecrash.storage.ledger import Ledger
 from samecrash.storage.rows import DAY, unpack_frames
 from samecrash.storage.schema import storable
-from samecrash.store import models, recall, status
+from samecrash.store import models, status, upkeep
 from samecrash.store.actions import UNDOABLE, Actions
 from samecrash.store.browsing import Browsing
 from samecrash.store.core import MODEL, WEIGHTS, Core
@@ -61,7 +61,7 @@ class Store(Browsing):
 
     def close(self) -> None:
         try:
-            self.save_caches()
+            upkeep.maintain(self._core, apart=False)
         finally:
             self._core.database.close()
 
@@ -244,7 +244,7 @@ class Store(Browsing):
         """The hash model's recall on each project's newest traces, a sentence each. None without a model."""
         with self._core.database.read() as connection:
             projects = catalog.all_projects(connection) if catalog.document(connection, MODEL) else []
-        return list(filter(None, (recall.recheck(self._core, it, only_if_grown=False) for it in projects)))
+        return list(filter(None, (upkeep.check_recall(self._core, it) for it in projects)))
 
     def export(self, project: str | None = None) -> Iterator[Line]:
         """Everything, as lines for JSON Lines, from one snapshot."""
@@ -282,12 +282,12 @@ class Store(Browsing):
         for project in self.projects():
             self.similar(Report(frames=["warm.Up.first", "warm.Up.second"], project=project.name))
 
-    def save_caches(self) -> None:
-        """Save the search cache, and recheck a hash model that the store has outgrown. `close` does too."""
-        if self._core.grown and self._core.matchers.model:
-            for project in self.projects():
-                recall.recheck(self._core, project, only_if_grown=True)
-        self._core.save_caches()
+    def maintain(self) -> None:
+        """Save the search cache, and recheck a hash model that the store has outgrown, as `close` does.
+
+        For a process that runs long. Other threads do not wait for it.
+        """
+        upkeep.maintain(self._core, apart=True)
 
     def advance_cursor(self, name: str, position: int) -> None:
         """Remember how far a consumer of `events` has come."""

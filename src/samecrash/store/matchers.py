@@ -94,7 +94,7 @@ class Matchers:
     def unsaved(self) -> set[int]:
         return {
             project
-            for project, held in self._held.items()
+            for project, held in self._held.copy().items()
             if len(held.matcher) - held.saved_rows >= WORTH_SAVING
         }
 
@@ -104,7 +104,10 @@ class Matchers:
         # One from before a deletion still ranks rightly, but holds frame names that must not reach the disk.
         if held.key == self._key() and len(matcher) - held.saved_rows >= WORTH_SAVING:
             self._cache.save(ledger.project.id, held.key, len(matcher), held.stamp, matcher.save)
-        held.saved_rows = len(matcher)
+
+    def mark_saved(self, project: int) -> None:
+        if held := self._held.get(project):
+            held.saved_rows = len(held.matcher)
 
     def erase_cache(self, project: int) -> None:
         self._cache.drop(project)

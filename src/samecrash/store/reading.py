@@ -3,17 +3,19 @@
 import json
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from samecrash.config import LIMITS, Settings
-from samecrash.errors import InputError, LimitError, NoTraceError
+from samecrash.errors import InputError, LimitError, NoTraceError, SamecrashError
 from samecrash.model import DEFAULT_PROJECT, Report
 from samecrash.normalize import Crash, normalize, rules_version
 from samecrash.storage.rows import pack_body
 from samecrash.storage.schema import storable
 from samecrash.triage.profile import PROFILE_VERSION, Sighting, describe
 
+_LEFT_BEHIND = Report("")
 _REMEMBERED = 2_048
 _REMEMBERED_SIZE = 32_768
 
@@ -127,6 +129,32 @@ class Reader:
             return normalize(report, self.settings), pack_body(report)
         except NoTraceError:
             return None, b""
+
+
+@lru_cache(1)
+def _reader_for(rules: bytes) -> Reader:
+    if (reader := Reader(Settings()).under(rules)).rules != rules:
+        raise SamecrashError("The workers run another version of samecrash.")
+    return reader
+
+
+def read_elsewhere(rules: bytes, reports: Sequence[Report]) -> Batch:
+    """Read for another process. The reports do not travel back: it gets them in again with `rejoined`."""
+    batch = [_reader_for(rules).try_read(report) for report in reports]
+    described = set()
+    for arrival in batch:
+        if isinstance(arrival, Arrival):
+            if arrival.crash and arrival.crash.fingerprint not in described:
+                described.add(arrival.sighting.fingerprint)
+            arrival.report = _LEFT_BEHIND
+    return batch
+
+
+def rejoined(batch: Batch, reports: Sequence[Report]) -> Batch:
+    for arrival, report in zip(batch, reports, strict=True):
+        if isinstance(arrival, Arrival):
+            arrival.report = report
+    return batch
 
 
 def no_trace() -> NoTraceError:

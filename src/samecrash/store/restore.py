@@ -24,6 +24,13 @@ from samecrash.store.models import unpack
 from samecrash.store.reading import checked_name, ticket_name
 
 _BATCH = 1_000
+_DETAILS: dict[str, dict[str, type]] = {
+    "merged": {"same": list, "tickets": list, "last": str},
+    "split": {"same": list, "different": str},
+    "rejected": {"same": list, "different": str},
+    "linked": {"ticket": str},
+    "unlinked": {"ticket": str},
+}
 _REPORT_KEYS = {field.name for field in fields(Report)} - {"bucket"}
 
 
@@ -177,6 +184,8 @@ class Restorer:
         )
         kind, at, by = _field(line, "kind", str), _time(line, "at"), _field(line, "by", get_args(Decider))
         detail = _field(line, "detail", dict)
+        for name, type_ in _DETAILS.get(kind, {}).items():
+            _field(detail, name, type_)
         if not queries.has_event(ledger.connection, bucket, kind, at):
             ledger.record(kind, bucket, by, other, at=at, undone=_field(line, "undone", bool), detail=detail)
 

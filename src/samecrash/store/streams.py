@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from samecrash.errors import InputError, require_extra
 from samecrash.model import Report
 from samecrash.store.reading import Batch, Reader
+from samecrash.store.sharing import SharedReading
 from samecrash.triage.profile import Sighting
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def read_batches(
     reader: Reader, reports: Iterable[Report], scheduler: str | None = None, past: Past | None = None
 ) -> Iterator[Batch]:
     if scheduler is None:
-        return ([reader.try_read(report) for report in batch] for batch in _batches(reports))
+        return SharedReading(reader).run(_batches(reports))
     require_extra("dask", "distributed")
     from samecrash.store.cluster import Backfill
 
