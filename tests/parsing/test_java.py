@@ -202,3 +202,15 @@ def test_android_thread_dump():
   at android.app.ActivityThread.main(ActivityThread.java:7)
 """
     assert chains(text, "java") == [[(None, ["com.acme.A.b", "android.app.ActivityThread.main"])]]
+
+
+def test_types_listed_in_a_message_are_no_header():
+    text = "a.BatchException: 2 failed:\na.IOException: one\na.IOException: two\n\tat a.B.c(B.java:1)"
+    assert chains(text, "java") == [[("a.BatchException", ["a.B.c"])]]
+
+
+def test_logger_is_not_taken_for_the_type():
+    frames = "\n\tat a.B.c(B.java:1)\n"
+    text = f"10:00:00 ERROR c.a.App - failed a.SlotTaken: room{frames}\n\n"
+    assert chains(text, "java") == [[("a.SlotTaken", ["a.B.c"])]]
+    assert chains(f"10:00:01 WARN org.acme.Dump: stack follows{frames}", "java") == [[(None, ["a.B.c"])]]

@@ -149,3 +149,13 @@ ValueError: x
     assert chains(text, "python") == [
         [("ValueError", ["pandas._libs.index.IndexEngine.get_loc", "DataFrame.__getitem__", "f"])]
     ]
+
+
+def test_lambda_prints_the_exception_first():
+    text = "[ERROR] KeyError: 'a'\rTraceback (most recent call last):\r  File \"a.py\", line 2, in f\r    x()"
+    assert chains(text, "python") == [[("KeyError", ["f"])]]
+
+
+def test_a_printed_word_is_not_the_exception():
+    text = '  File "a.py", line 2, in g\n    raise E\nDone\napp.Boom: x'
+    assert chains(text, "python") == [[("app.Boom", ["g"])]]

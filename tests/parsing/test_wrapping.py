@@ -85,3 +85,17 @@ def test_backslashes_in_paths_and_source_are_no_escapes():
     text = '  File "C:\\new\\test.py", line 1, in f\n    g("a\\n\\tb")\nOSError'
     [trace] = parse(text)
     assert (chain(trace), trace.exceptions[0].frames[0].file) == ([("OSError", ["f"])], "C:\\new\\test.py")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**a.BadException**\nat a.B.\\<init\\>(B.java:1)\nat a.B.my\\_call(B.java:2)",
+        "{{a.BadException}}\n{{at a.B.<init>(B.java:1)}}\n{{at a.B.my_call([B.java:2|https://a.test/B])}}",
+        '{"id":7,"stack":["a.BadException","  at a.B.<init>(B.java:1)","  at a.B.my_call(B.java:2)"]}',
+        "E/App( 88): a.BadException\nE/App( 88): at a.B.<init>(B.java:1)\n"
+        "W/Net( 51): a.OtherException\nE/App( 88): at a.B.my_call(B.java:2)",
+    ],
+)
+def test_styles_arrays_and_another_process(text):
+    assert outline(parse(text)) == [("java", [("a.BadException", ["a.B.<init>", "a.B.my_call"])])]

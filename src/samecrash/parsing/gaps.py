@@ -119,7 +119,11 @@ def find_header(
     for offset, line in lines_above(text, start, end):
         stop = offset + len(line)
         if leads and not _LEADS_ON.search(line[-40:]):
-            break
+            # Only a header that announces a list, as in "2 tasks failed:", owns the types below it.
+            if not leading.match(text, offset, stop):
+                break
+            if not line.rstrip().endswith(":"):
+                continue
         is_record = RECORD.match(line)
         if match := leading.match(text, offset, stop):
             best, leads = match, True

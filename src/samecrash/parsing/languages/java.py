@@ -7,6 +7,7 @@ from itertools import repeat
 
 from samecrash.model import Frame
 from samecrash.parsing.gaps import (
+    LEVEL,
     MESSAGE_LINES,
     RECORD,
     Header,
@@ -87,6 +88,7 @@ _EMBEDDED = pattern(
     rf"(?:{_TYPE_END}|(?=[\t\x20]*+[(\[]|\x20\d)|(?(thread)|(?!)))"
 )
 _ANY_TYPE = pattern(rf"(?<![\w$.])(?P<type>{_QUALIFIED}[A-Z][\w$]*+)(?::\x20|[\t\x20]*+$)")
+_BEFORE_LOGGER = pattern(rf"(?:{LEVEL}|\]):? \Z")
 _LINK = kinds(
     circular=r"(?:Caused by|Suppressed): \[CIRCULAR REFERENCE:[^\n]*+",
     link=r"(?P<word>Caused [Bb]y|Suppressed|Wrapped by):? (?P<type>"
@@ -216,14 +218,13 @@ class _Reader:
             self._close_message(message_in(text, start, end))
             return
         self._close_message(self._first_line(start, end))
-        is_open = self.chains and near
         above = header.start if header else start
         thread = None
         if not header or indent_at(text, above) is None:
             thread = last_match(_THREAD, text, above, end)
         if thread and not (header and is_near(text, above, thread.start(), 1)):
             self._open(Draft(), thread.start(), thread[thread.lastgroup or 0])
-        elif header := header or (None if is_open else self._unfamiliar_header(start, end)):
+        elif header := header or self._unfamiliar_header(start, end, near=near):
             crashed = _CRASHED_THREAD.search(text, max(start, header.start - 400), header.start)
             draft = Draft(header.type, header.message)
             if crashed and is_near(text, crashed.end(), header.start, 2):
@@ -233,13 +234,14 @@ class _Reader:
         elif not near or (self.draft.frames and has_prose(text, start, end)):
             self.chains = []
 
-    def _unfamiliar_header(self, start: int, end: int) -> Header | None:
+    def _unfamiliar_header(self, start: int, end: int, *, near: bool) -> Header | None:
         """A type that is not named like an exception, after other words on the line above its frames."""
         offset, line = next(lines_above(self.text, start, end), (end, ""))
-        matches = list(_ANY_TYPE.finditer(self.text, offset, offset + len(line)))
-        # In a log record, the first such name is the logger's.
-        for match in matches[1 if RECORD.match(line) and "\n" in self.text[offset:end] else 0 :]:
-            return Header(match["type"], message_in(self.text, match.end(), end), match.start())
+        if self.chains and near and not RECORD.match(line):
+            return None
+        for match in _ANY_TYPE.finditer(self.text, offset, offset + len(line)):
+            if not _BEFORE_LOGGER.search(self.text, max(offset, match.start() - 20), match.start()):
+                return Header(match["type"], message_in(self.text, match.end(), end), match.start())
         return None
 
     def _stands_apart(self, start: int, header: Header) -> bool:

@@ -60,6 +60,7 @@ _FATAL = pattern(
     r"(?:Fatal Python error|Windows fatal exception): ([^\n]+?)(?=$| (?:Current t|T)hread\x200x)"
 )
 _THREAD = pattern(r"Exception in thread ([^\n]{1,300}):\s*+\Z")
+_RAISED_ABOVE = pattern(r"\[ERROR\] (?P<type>[\w.]+(?:Error|Exception)): (?P<message>.*+) \Z")  # AWS Lambda
 _GROUP_SIZE = re.compile(r"\((\d{1,9}) sub-exceptions?\)")
 
 
@@ -93,15 +94,16 @@ def _raised(text: str, start: int, end: int, frame_indent: int | None, *, surely
         outdented = frame_indent is not None and len(match["gutter"].expandtabs()) < frame_indent
         if frame_indent and not outdented and "|" not in line:
             continue
+        has_message, is_dotted = match[0].endswith(":"), "." in match["type"]
         if _FAMILIAR.search(match["type"]) or match["pytest"]:
-            return plausible or match
+            return plausible if plausible and plausible[0].endswith(":") else match
         if (
             surely
-            and not plausible
-            and (_CLASS.search(match["type"]) or (outdented and "." in match["type"]))
+            and outdented
+            and (is_dotted or (has_message and not plausible and _CLASS.search(match["type"])))
         ):
-            if outdented:
-                return match
+            return match
+        if surely and not plausible and _CLASS.search(match["type"]):
             plausible = match
     if plausible or not surely:
         return plausible
@@ -184,7 +186,10 @@ def _tracebacks(text: str, marks: list[Mark]) -> list[Found]:
         kind, end = mark.lastgroup, following.start() if following else len(text)
         next_kind = following and following.lastgroup
         if kind == "start":
-            reader.begin(mark.start())
+            draft = reader.begin(mark.start())
+            if above := _RAISED_ABOVE.search(text, max(previous_end, mark.start() - 2000), mark.start()):
+                draft.type, draft.message = above.group("type", "message")
+                reader.traces[-1].start = min(reader.traces[-1].start, above.start())
         elif kind == "test":
             reader.draft, reader.linked = None, False
         elif kind == "last_member":

@@ -7,7 +7,8 @@ from samecrash.parsing.wrapping.page import BREAK, Page
 
 _BLOCK = re.compile(r"```++\w*+(?=\s|$)|```|\{(?:code|noformat|quote|panel)(?::[^{}\n]{0,200})?\}")
 _JIRA_COLOUR = re.compile(r"\{color(?::[#\w]{1,20})?\}")
-_MONOSPACED_LINE = re.compile(r"^([\t ]*+)(?:\{\{(.*)\}\}|`([^`\n]*+)`)[\t ]*+$", re.MULTILINE)
+_STYLED_LINE = re.compile(r"\n([\t ]*+)(?:\{\{(.*)\}\}|`([^`\n]*+)`|\*\*?([^*\n]++)\*\*?)[\t ]*+(?=\n|\Z)")
+_ESCAPED_SIGN = re.compile(r"\\([_$<>*\[\]])")
 _LINK = re.compile(r"\[([^\[\]|\n]{1,300}+)(?:\|https?://[^\]\s]{1,999}+\]|\]\(https?://[^)\s]{1,999}+\))")
 _HTML = re.compile(r"<(?:br ?/?|/(?:b|p|pre|code|div|span|font|li|td|a|i|em|strong))>", re.IGNORECASE)
 _ATTRIBUTES = r"(?: [\w-]++=[^<>\n]{0,400}+)?"
@@ -24,8 +25,11 @@ def strip_markup(page: Page) -> Page:
     text = page.text
     if "{" in text or "`" in text:
         text = _BLOCK.sub(BREAK, _JIRA_COLOUR.sub("", text))
-        if "{{" in text or "`" in text:
-            text = _MONOSPACED_LINE.sub(r"\1\2\3", text)
+    if "{" in text or "`" in text or "*" in text:
+        text = _STYLED_LINE.sub(r"\n\1\2\3\4", text)
+    # Any other backslash shows that these belong to paths or code.
+    if "\\" in text and "\\" not in (unescaped := _ESCAPED_SIGN.sub(r"\1", text)):
+        text = unescaped
     if "[" in text:
         text = _LINK.sub(r"\1", text)
     if "<" in text and _HTML.search(text):

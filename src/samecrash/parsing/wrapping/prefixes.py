@@ -93,6 +93,6 @@ def strip_prefixes(page: Page) -> Page:
         else:
             runs.append([(line, origin)])
             # Such a line may belong to the trace around it, so nothing moves past it.
-            if line.strip() and (not RECORD.match(line) or _HEADER.search(line)):
+            if line.strip() and not RECORD.match(line):
                 open_runs.clear()
     return Page.from_lines(line for run in runs for line in run)
