@@ -88,7 +88,8 @@ def _forward(features: Array, hidden: Array, output: Array, units: Array, guesse
         for unit in range(UNITS):
             units[unit] = hidden[FEATURES, unit]
         for feature in range(FEATURES):
-            if value := features[pair, feature]:
+            value = features[pair, feature]
+            if value != 0:
                 for unit in range(len(units)):
                     units[unit] += value * hidden[feature, unit]
         guesses[pair] = 0
