@@ -180,4 +180,6 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
         yield Found([draft], start, end, stack.thread)
 
 
-LANGUAGE = Language("native", ("#0 ", "#1 ", " in ?? ", "  0x", "#00 pc", "frame #"), _MARKS, _read)
+LANGUAGE = Language(
+    "native", ("#0 ", "#1 ", " in ?? ", "  0x", "#00 pc", "frame #", "Sanitizer"), _MARKS, _read
+)
