@@ -26,13 +26,16 @@ def with_room(array: Array, rows: int) -> Array:
 
 
 def save_array(path: Path, array: Array, used: int | None = None) -> None:
-    """Write a .npy file. Rows past `used` become a hole in it, so that the room costs no disk."""
+    """Write a .npy file. With `used`, those rows and then room to grow, as a hole that costs no disk."""
+    kept = array[:used]
+    shape = (len(kept) if used is None else max(len(array), len(kept) * 5 // 4), *array.shape[1:])
     # The old file may be mapped, by this process or another, and must not change under them.
     path.unlink(missing_ok=True)
     with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
-        size = file.tell() + array.nbytes
-        file.write(array[:used].data)
+        header = {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        size = file.tell() + math.prod(shape) * array.itemsize
+        file.write(np.ascontiguousarray(kept).data)
         file.truncate(size)
 
 

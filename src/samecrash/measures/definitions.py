@@ -1,4 +1,4 @@
-"""The built-in measures. Each names a formula of `kernels.py`, its terms, and the weights to use in it."""
+"""The built-in measures. Each names a formula, its terms, and the weights to use in it."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -11,17 +11,7 @@ import numpy as np
 from samecrash.errors import InputError
 from samecrash.measures.arrays import Array
 from samecrash.measures.corpus import Frames
-from samecrash.measures.query import (
-    BRODIE,
-    COSINE,
-    EDIT,
-    FAST,
-    JACCARD,
-    LERCH,
-    MOROO,
-    PDM,
-    TRACESIM,
-)
+from samecrash.measures.formulas import BRODIE, COSINE, EDIT, FAST, JACCARD, LERCH, MOROO, PDM, TRACESIM
 from samecrash.measures.vocabulary import Term
 
 

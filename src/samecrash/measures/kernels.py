@@ -7,22 +7,9 @@ import numpy as np
 from samecrash.measures.arrays import Array
 from samecrash.measures.compiled import inlined, kernel, step
 from samecrash.measures.corpus import Coded
+from samecrash.measures.formulas import BRODIE, COSINE, EDIT, FAST, JACCARD, LERCH, MOROO, PDM, TRACESIM
 from samecrash.measures.instructions import count_bits, prefetch, signed, unsigned
-from samecrash.measures.query import (
-    BRODIE,
-    COSINE,
-    EDIT,
-    FAST,
-    JACCARD,
-    LERCH,
-    MOROO,
-    PDM,
-    TRACESIM,
-    Query,
-    Weights,
-    match_gain,
-    prepare,
-)
+from samecrash.measures.query import Query, Weights, match_gain, prepare
 
 _AHEAD = 6
 _TERMS_A_LINE = 16

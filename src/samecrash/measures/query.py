@@ -6,9 +6,8 @@ import numpy as np
 
 from samecrash.measures.arrays import Array
 from samecrash.measures.compiled import inlined, step
+from samecrash.measures.formulas import BRODIE, COSINE, JACCARD, MOROO, PDM
 from samecrash.measures.instructions import unsigned
-
-JACCARD, COSINE, EDIT, LERCH, FAST, PDM, MOROO, BRODIE, TRACESIM = range(9)
 
 
 class Weights(NamedTuple):

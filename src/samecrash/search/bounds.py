@@ -12,18 +12,8 @@ import numpy as np
 
 from samecrash.measures.arrays import Array
 from samecrash.measures.compiled import inlined, step
+from samecrash.measures.formulas import BRODIE, COSINE, EDIT, FAST, JACCARD, LERCH, MOROO, PDM, TRACESIM
 from samecrash.measures.kernels import harmonic_blend
-from samecrash.measures.query import (
-    BRODIE,
-    COSINE,
-    EDIT,
-    FAST,
-    JACCARD,
-    LERCH,
-    MOROO,
-    PDM,
-    TRACESIM,
-)
 
 SHARES = np.concatenate(
     [np.geomspace(1e-9, 0.1, 64, endpoint=False), np.linspace(0.1, 1, 150), np.geomspace(1.03, 4, 41), [1e9]]

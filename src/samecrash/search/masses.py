@@ -6,8 +6,9 @@ import numpy as np
 
 from samecrash.measures.arrays import Array
 from samecrash.measures.compiled import inlined, step
+from samecrash.measures.formulas import BRODIE, LERCH, MOROO, PDM
 from samecrash.measures.instructions import signed
-from samecrash.measures.query import BRODIE, LERCH, MOROO, PDM, Query, Weights
+from samecrash.measures.query import Query, Weights
 
 AS_QUERY, AS_STORED = range(2)
 

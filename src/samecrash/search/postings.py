@@ -8,8 +8,9 @@ import numpy as np
 from samecrash.measures.arrays import Array
 from samecrash.measures.compiled import inlined, kernel
 from samecrash.measures.corpus import Coded
+from samecrash.measures.formulas import BRODIE, FAST, LERCH
 from samecrash.measures.instructions import prefetch, signed
-from samecrash.measures.query import BRODIE, FAST, LERCH, Query, Weights, prepare
+from samecrash.measures.query import Query, Weights, prepare
 from samecrash.search.bounds import SHARES
 from samecrash.search.masses import AS_STORED, Ordered, put_in_order
 

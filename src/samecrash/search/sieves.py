@@ -9,17 +9,9 @@ import numpy as np
 
 from samecrash.measures.arrays import Array, with_room
 from samecrash.measures.compiled import inlined, step
+from samecrash.measures.formulas import BRODIE, FAST, MOROO, PDM, TRACESIM
 from samecrash.measures.instructions import masked_sum, prefetch, signed, unsigned
-from samecrash.measures.query import (
-    BRODIE,
-    FAST,
-    MOROO,
-    PDM,
-    TRACESIM,
-    Query,
-    Weights,
-    match_gain,
-)
+from samecrash.measures.query import Query, Weights, match_gain
 from samecrash.measures.scorer import TABLE_MARGIN
 from samecrash.search.bounds import SLACK, Side, gain_needed, matchable, upper_bound
 from samecrash.search.masses import Ordered
