@@ -32,7 +32,7 @@ def lsh(
     columns: Columns = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train and test hash families on a file's traces, by the DeepLSH paper's protocol and on unseen traces."""
+    """Train and test hash families, by the DeepLSH paper's protocol and on unseen traces."""
     from samecrash.evaluation.lsh import PAPER_MEASURES, evaluate, sample
     from samecrash.evaluation.lsh.plots import write_plots
     from samecrash.evaluation.lsh.protocols import FAMILIES, PROTOCOLS

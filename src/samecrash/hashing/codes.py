@@ -29,9 +29,9 @@ def _count_all(queries: Array, stored: Array, counts: Array) -> None:
             counts[query, row] = agreeing(queries[query], stored[row])
 
 
-def chance_of_finding(collision_rate: Array | float, tables: int, key_length: int) -> Array:
-    """The paper's equation 2: the chance that a pair shares a bucket in one of L tables keyed by K functions."""
-    return 1 - (1 - np.asarray(collision_rate, float) ** key_length) ** tables
+def chance_of_finding(collision_rate: Array, tables: int, key_length: int) -> Array:
+    """The paper's equation 2: the chance to share a bucket in one of L tables keyed by K functions."""
+    return np.asarray(1 - (1 - collision_rate**key_length) ** tables)
 
 
 def packed(values: Array) -> Array:

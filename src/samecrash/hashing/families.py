@@ -62,7 +62,7 @@ class CNNH(HashFamily):
 
 
 class MinHash(HashFamily):
-    """Collides at the Jaccard index of frames, or of frame pairs for a bigram measure. `fit` only calibrates."""
+    """Collides at the Jaccard index of frames, or of pairs for a bigram measure. `fit` only calibrates."""
 
     def __init__(
         self, measure: MeasureLike = "jaccard", *, functions: int = 64, bits: int = 16, seed: int = 0
@@ -75,7 +75,7 @@ class MinHash(HashFamily):
 
 
 class SimHash(HashFamily):
-    """Each bit collides by the angle between count vectors. `fit` calibrates, and for `tfidf` counts frames."""
+    """Each bit collides by the angle between count vectors. `fit` calibrates, and counts for `tfidf`."""
 
     def __init__(
         self, measure: MeasureLike = "cosine", *, functions: int = 64, bits: int = 4, seed: int = 0

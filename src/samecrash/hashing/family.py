@@ -46,7 +46,7 @@ class Guarantee:
     queries: int
     traces: int
     exhaustive: bool
-    """Whether the true neighbours came from a scan. With a slow measure they come from a much wider search."""
+    """Whether the true neighbours came from a scan. For a user's function it is a much wider search."""
     effort: float = 1.0
     """The multiple of the default work that a search does."""
 
@@ -73,7 +73,7 @@ class Guarantee:
 
 
 class HashFamily(ABC):
-    """M functions from a trace to an integer, which agree on two traces about as often as they are similar."""
+    """M functions from a trace to an integer. The share that agree on two traces is about their score."""
 
     def __init__(self, measure: MeasureLike, functions: int, bits: int, seed: int) -> None:
         self.measure = Measure(measure)
@@ -132,8 +132,10 @@ class HashFamily(ABC):
         """The codes, (trace, function), as 16-bit integers."""
         return self.encode_traces(Traces.of(queries))
 
-    def encode_traces(self, traces: Traces) -> Array:
-        codes = self._trained().encode(traces)
+    def encode_traces(self, traces: Traces, *, familiar: bool = False) -> Array:
+        """`familiar` draws only tokens that training knew, since a new one can match no older trace."""
+        model = self._trained()
+        codes = (model.familiar() if familiar and isinstance(model, Sampler) else model).encode(traces)
         codes &= (1 << self.bits) - 1
         return codes
 
@@ -165,7 +167,7 @@ class HashFamily(ABC):
 
     @classmethod
     def load(cls, file: File, measure: "MeasureLike | None" = None) -> Self:
-        """Read a saved model. One trained for a function encodes without it, and needs `measure` to search."""
+        """Read a saved model. One trained for a function needs that as `measure` to search."""
         facts, arrays = read_model(file)
         try:
             kind: Callable[..., Self] = {family.__name__: family for family in _families(cls)}[

@@ -1,4 +1,4 @@
-"""A small network that guesses which candidates the measure will score best, so that fewer calls find them."""
+"""A small network that guesses which candidates the measure will score best, to save calls."""
 
 from dataclasses import dataclass
 
@@ -47,8 +47,8 @@ def describe(queries: Traces, stored: Traces, rows: Array, frequencies: Array) -
     queries, stored = queries.clipped(), stored.clipped()
     shared = np.zeros((*rows.shape, 2, _CHANNELS, _PROFILES), np.float32)
     runs = np.zeros((*rows.shape, 4), np.float32)
-    *asked, asked_totals = _weighed(queries, frequencies)
-    *known, known_totals = _weighed(stored, frequencies)
+    asked, asked_totals = _weighed(queries, frequencies)
+    known, known_totals = _weighed(stored, frequencies)
     _overlap(*asked, *known, rows, _DECAYS, np.zeros(SLOTS, np.int32), shared, runs)
 
     kind_of_channel = np.append(np.arange(len(_KINDS)), np.zeros(_MOVES, int))
@@ -70,7 +70,7 @@ def describe(queries: Traces, stored: Traces, rows: Array, frequencies: Array) -
     return np.concatenate(parts, -1, dtype=np.float32)
 
 
-def _weighed(traces: Traces, frequencies: Array) -> tuple[Array, Array, Array, Array]:
+def _weighed(traces: Traces, frequencies: Array) -> tuple[tuple[Array, Array, Array], Array]:
     """Tokens, their weights under each profile, the traces' edges, and each trace's total weights."""
     hashes, cells = tokenise(traces, _KINDS, frequencies)
     weights = np.zeros((*hashes.shape, _PROFILES), np.float32)
@@ -78,7 +78,7 @@ def _weighed(traces: Traces, frequencies: Array) -> tuple[Array, Array, Array, A
     idf = 1 + np.log(np.maximum(2 * HOLDERS[frequencies.max()] / HOLDERS, 1))
     rarities = np.array([idf**2, HOLDERS**-2], np.float32)
     _weigh(hashes, cells, traces.edges, _DECAYS, rarities, weights, totals)
-    return hashes, weights, traces.edges, totals
+    return (hashes, weights, traces.edges), totals
 
 
 @kernel
@@ -135,7 +135,10 @@ def _overlap(
     shared: Array,
     runs: Array,
 ) -> None:
-    """Sum the weights of shared tokens on both sides. `runs` gets the common top, bottom, longest run and order."""
+    """Sum the weights of shared tokens on both sides.
+
+    `runs` gets the lengths of the common top, the common bottom and the longest run, and the frames in order.
+    """
     for query in range(len(rows)):
         first, last = asked_edges[query], asked_edges[query + 1]
         for kind in range(len(asked)):

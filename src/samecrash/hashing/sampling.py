@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samecrash.hashing.tokens import CELLS, KINDS, MIX, NO_FREQUENCIES, Traces, tokenise
+from samecrash.hashing.tokens import CELLS, FREQUENCY, KINDS, MIX, NO_FREQUENCIES, Traces, tokenise
 from samecrash.measures import kernel, spread
 from samecrash.measures.arrays import Array
 
@@ -31,6 +31,12 @@ class Sampler:
 
     def only(self, functions: Array) -> "Sampler":
         return Sampler(self.kinds[functions], self.seeds[functions], self.weights, self.frequencies)
+
+    def familiar(self) -> "Sampler":
+        """The same functions, passing over tokens that fewer than two training traces held."""
+        weights = self.weights.copy()
+        weights[:, FREQUENCY] *= 1e-4
+        return Sampler(self.kinds, self.seeds, weights, self.frequencies)
 
     def encode(self, traces: Traces) -> Array:
         codes = np.empty((traces.size, len(self.kinds)), np.uint16)
@@ -59,7 +65,7 @@ def _race(
     times: Array,
     codes: Array,
 ) -> None:
-    """Each token takes an exponential time, fixed by its hash and divided by its weight. The first one wins."""
+    """Each token takes an exponential time, fixed by its hash and divided by its weight. The first wins."""
     for kind in range(len(hashes)):
         for at in range(len(times)):
             weight = np.float32(1)

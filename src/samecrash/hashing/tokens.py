@@ -3,7 +3,9 @@
 Tokens are hashes of the names themselves, so a frame that no training trace held is as good as any.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +13,8 @@ import numpy as np
 from samecrash.errors import InputError
 from samecrash.measures import Corpus, Frames, kernel
 from samecrash.measures.arrays import Array
-from samecrash.measures.definitions import frames as as_given
-from samecrash.measures.vocabulary import NOTHING, Term
+from samecrash.measures.instructions import signed
+from samecrash.measures.vocabulary import EXPECTED, NOTHING, Term
 
 FRAME, CLASS, PACKAGE, METHOD = range(4)
 
@@ -64,7 +66,7 @@ def kind_numbers(*names: str) -> Array:
 
 def spans(starts: Array, lengths: Array) -> Array:
     """The ranges `start : start + length`, one after another."""
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum()))
 
 
 class Traces(NamedTuple):
@@ -77,10 +79,15 @@ class Traces(NamedTuple):
 
     @classmethod
     def of(cls, traces: Iterable[Frames]) -> "Traces":
-        corpus = Corpus(as_given)
-        corpus.add(traces)
-        edges = corpus.coded.edges[: len(corpus) + 1]
-        return cls(_hash_names(list(corpus.vocabulary)), corpus.coded.terms[: edges[-1]], edges)
+        numbers: dict[Term, int] = defaultdict(count().__next__)
+        try:
+            filled = [trace if len(trace) else (NOTHING,) for trace in traces]
+            frames = np.fromiter(map(numbers.__getitem__, chain.from_iterable(filled)), np.int32)
+        except TypeError as error:
+            raise InputError(f"{EXPECTED}: {error}") from error
+        if any(issubclass(kind, str | bytes) for kind in set(map(type, filled))):
+            raise InputError(f"{EXPECTED}, but one trace is text.")
+        return cls(_hash_names(list(numbers)), frames, np.cumsum([0, *map(len, filled)]))
 
     @classmethod
     def stored(cls, corpus: Corpus, rows: Array) -> "Traces":
@@ -104,7 +111,7 @@ class Traces(NamedTuple):
         return Traces(self.names, self.frames[spans(starts, lengths)], np.append(0, np.cumsum(lengths)))
 
     def clipped(self) -> "Traces":
-        """Without the middle of very deep traces, which is recursion as a rule. It bounds the work on each."""
+        """Without the middle of very deep traces, which is recursion as a rule."""
         lengths = np.diff(self.edges)
         if lengths.max(initial=0) <= _DEEPEST:
             return self
@@ -175,7 +182,7 @@ def _hash_parts(text: Array, edges: Array, hashes: Array) -> None:
     for name in range(len(edges) - 1):
         whole = method = owner = package = previous = 0
         for at in range(edges[name], edges[name + 1]):
-            letter = np.int64(text[at])
+            letter = signed(text[at])
             method = (method ^ letter) * 0x100000001B3
             if letter == 46 or letter == previous == 58:
                 package = owner if owner else whole
@@ -229,7 +236,7 @@ def _tokenise(
                 cells[kind, at, 5] = _CONTEXT + context
                 extra = earlier << 20 if numbered else 0
                 if step:
-                    # Each token has cuts of its own, so two positions part more often the further apart they are.
+                    # Each token has its own cuts, so positions part more often the further apart they are.
                     extra += length - depth if step < 0 else (depth + (token >> 8) % step) // step + 1
                 if extra:
                     hashes[kind, at] = ((token << 31) + extra) * MIX >> 32 | 1

@@ -167,7 +167,7 @@ class LshSearch:
         return search
 
     def _tune(self, scorer: Scorer) -> None:
-        """Train if that is this index's job, choose the effort, and measure the recall, each on other traces."""
+        """Train if that is this index's job, choose the effort, and measure recall, each on other traces."""
         size, goal = len(scorer.corpus), self._options.goal()
         rows = np.random.default_rng(self._options.seed).permutation(size)
         affordable = 60 if self._measure.function else min(max(_PAIRS_TO_TEST // size, 100), 300)
@@ -204,7 +204,7 @@ def train(
     progress: Progress | None = None,
     **options: Any,
 ) -> HashFamily:
-    """A DeepLSH whose `guarantee` holds the effort for the recall wanted, and the recall on held-out traces."""
+    """A DeepLSH whose `guarantee` holds the effort to search with, and its recall on held-out traces."""
     known = list(known)
     search = LshSearch("deeplsh", Measure(measure), progress=progress, **options)
     if len(known) < FEWEST_HASHED:

@@ -18,9 +18,9 @@ _SMALL_INDEX, _FEW_CALLS = 20_000, 100
 _ROUNDS = ((1.0, 30), (2.5, 48), (6.0, 64))
 """How much wider each round's shortlist is than the first, and the entries it reads for each place."""
 _CLEAR_GAP, _CLEAR_GAP_TO_RANK = 0.27, 0.4
-"""How far a shortlist's last place must lie behind its k-th. A collision rate's noise is 0.06 on this scale."""
+"""How far a shortlist's last place must lie behind its k-th. Noise is 0.06 on this scale."""
 _MOST_SPARE = 3000
-_PAIRS_AT_ONCE = 4096
+_PAIRS_AT_ONCE = 8192
 _FIRST_WIDTH = 256
 
 
@@ -38,14 +38,16 @@ class Prober:
     def best(self, queries: Traces, k: int) -> Array:
         """Candidates for each query's best `k`: (query, candidate), padded with -1."""
         size = self.tables.size
-        per_result = min(max(5 * math.sqrt(size / 1000), 5), 20)
+        per_result = min(max(size / 200, 5), 20)
         calls = self.budget or math.ceil(self.effort * per_result * max(k, 5))
         if size <= calls:
             return np.tile(np.arange(size, dtype=np.int32), (queries.size, 1))
         codes, rows = self.family.encode_traces(queries), np.full((queries.size, 0), -1, np.int32)
         thrifty = self.slow or (size <= _SMALL_INDEX and calls <= _FEW_CALLS)
         if not thrifty and not self.budget:
-            for some, shortlists in self._shortlists(codes, k, calls // 2, _CLEAR_GAP, size, least=1):
+            for some, shortlists in self._shortlists(
+                codes, k, math.ceil(10 * self.effort * max(k, 5)), _CLEAR_GAP, size, least=1
+            ):
                 rows = _with_rows(rows, some, shortlists)
         elif self.ranker is None or not thrifty:
             rows = self._nearest(codes, calls, _ROUNDS[-1][1], least=1)
@@ -77,7 +79,8 @@ class Prober:
     ) -> Iterator[tuple[Array, Array]]:
         """Some queries and their shortlists. One whose best `k` do not stand out gets a wider probe."""
         waiting = np.arange(len(codes))
-        for wider, reads in _ROUNDS:
+        # In a list hardly longer than k, nothing could stand out.
+        for wider, reads in [*(early for early in _ROUNDS[:-1] if early[0] * first >= 4 * k), _ROUNDS[-1]]:
             width = min(max(math.ceil(wider * first), k), most, self.tables.size)
             rows = self._nearest(codes[waiting], width, reads, least)
             marks = rows[:, [min(k, width) - 1, -1]]
@@ -95,6 +98,12 @@ class Prober:
         return self.tables.nearest(codes, min(count, self.tables.size), reads, least)
 
     def _ranked(self, ranker: Ranker, queries: Traces, shortlists: Array, calls: int) -> Array:
+        """The ranker's choice from the shortlists and from a second probe, by familiar tokens alone."""
+        codes = self.family.encode_traces(queries, familiar=True)
+        second = self._nearest(codes, shortlists.shape[1] // 2 + 1, _ROUNDS[0][1], least=1)
+        shortlists = np.sort(np.c_[shortlists, second])
+        shortlists[:, 1:][shortlists[:, 1:] == shortlists[:, :-1]] = -1
+        shortlists = np.sort(shortlists)[:, ::-1][:, : (shortlists >= 0).sum(1).max(initial=1)]
         best = np.empty((len(shortlists), min(calls, shortlists.shape[1])), np.int32)
         at_once = max(_PAIRS_AT_ONCE // shortlists.shape[1], 1)
 

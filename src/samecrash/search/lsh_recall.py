@@ -1,4 +1,4 @@
-"""Measuring what share of the true neighbours a hashed search finds, and finding the effort for a wanted share."""
+"""What share of the true neighbours a hashed search finds, and the effort that a wanted share takes."""
 
 from dataclasses import dataclass, replace
 
@@ -71,7 +71,7 @@ class Trial:
         )
 
     def effort_for(self, wanted: float) -> float:
-        """The least effort whose recall clears `wanted` by a margin for the sample's size, or else the most."""
+        """The least effort whose recall clears `wanted` by two standard errors, or else the most."""
         for effort in _EFFORTS:
             outcome = self.measure(effort)
             if outcome.recall is None or outcome.recall - 2 * outcome.error >= wanted:

@@ -27,6 +27,7 @@ _TABLES = 32
 # Rows up to a multiple of this are in the old tables, and the rest in the recent ones. So the layout
 # depends on the size alone, and a large merge is rare.
 _OLD = 1 << 16
+_IN_ORDER_PER_READ = 4
 _AHEAD = 24
 _CACHE_LINE = 64
 
@@ -43,7 +44,7 @@ class Layout(NamedTuple):
     def adaptive(cls, functions: int) -> "Layout":
         firsts = np.arange(tables := min(_TABLES, functions)) * (functions // tables)
         members = (firsts[:, None] + np.array(_LEVEL_STEPS)) % functions
-        return cls(members[..., None], np.array(_LEVEL_BITS), batch=2048)
+        return cls(members[..., None], np.array(_LEVEL_BITS), batch=512)
 
     @classmethod
     def fixed(cls, tables: int, key_length: int) -> "Layout":
@@ -90,6 +91,9 @@ class Tables:
         About `reads` entries of the tables are read for a query. The rows are padded with -1.
         """
         parts, tables = (self._old, self._recent), len(self._old)
+        # Comparing a row in order costs a fraction of reading it through a table.
+        if self.layout.batch > 1 and self.size <= _IN_ORDER_PER_READ * reads:
+            parts = (self._old[:, :0].copy(),) * 2
         sizes, reach = np.array([part.shape[1] for part in parts]), -(-reads // tables)
         # The recent tables get more than their share, since neighbours often arrive together.
         reaches = np.minimum(sizes, np.maximum(reach * sizes // max(sizes.sum(), 1), reach // 4 + 1))
@@ -137,7 +141,7 @@ class Tables:
 
 
 def _enlarged(codes: Array, rows: int) -> Array:
-    """A copy with more rows. It starts on a cache line, so that a row of 64 codes lies on two and not three."""
+    """A copy with more rows. It starts on a cache line, so that 64 codes lie on two lines, not three."""
     cells = rows * codes.shape[1]
     room = np.zeros(cells + _CACHE_LINE, np.uint16)
     larger = room[-room.ctypes.data % (2 * _CACHE_LINE) // 2 :][:cells].reshape(rows, -1)

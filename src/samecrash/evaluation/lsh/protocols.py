@@ -67,7 +67,7 @@ class Run:
 
 
 class Split:
-    """The traces of one protocol and seed, with the score of every pair under the known traces' statistics."""
+    """The traces of one protocol and seed, and every pair's score under the known traces' statistics."""
 
     def __init__(self, traces: Sequence[Frames], measure: Measure, protocol: str, seed: int) -> None:
         self.measure, self.protocol, self.seed = measure, protocol, seed
@@ -189,4 +189,6 @@ def _bins(scores: Array) -> Array:
 def _curve(scores: Array, found: Array) -> Array:
     bins = _bins(scores.ravel())
     with np.errstate(invalid="ignore"):
-        return np.bincount(bins, found.ravel(), _CURVE_BINS) / np.bincount(bins, minlength=_CURVE_BINS)
+        return np.asarray(
+            np.bincount(bins, found.ravel(), _CURVE_BINS) / np.bincount(bins, None, _CURVE_BINS)
+        )

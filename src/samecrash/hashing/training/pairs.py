@@ -73,7 +73,7 @@ class Lesson:
         return self.traces.take(self.rng.permutation(self.traces.size)[:_COUNTED])
 
     def neighbours(self, codes: Array, anchors: Array, ranks: Array) -> Array:
-        """The training rows at `ranks`, when they are sorted by how many codes they share with each anchor."""
+        """The training rows at `ranks`, in the order of how many codes they share with each anchor."""
         partners, stored = np.empty_like(ranks), codes[self.train]
         for start in range(0, len(anchors), _ANCHORS_AT_ONCE):
             some = slice(start, start + _ANCHORS_AT_ONCE)
@@ -83,7 +83,7 @@ class Lesson:
         return partners
 
     def mine(self, codes: Array, anchors: Array, width: int) -> Lists:
-        """Score `width` partners for each anchor: all of the nearest by `codes`, and ever fewer of the others."""
+        """Score `width` partners for each anchor: all the nearest by `codes`, and ever fewer others."""
         others = len(self.train) - 1
         width = min(width, others)
         gaps = np.floor(np.geomspace(1, others - width + 1, width + 1) + 1e-6).astype(int) - 1

@@ -9,9 +9,9 @@ from samecrash.measures.arrays import Array
 
 _WIDTH = 48
 _LISTS_A_STEP = 8
-_STEPS = 1500
+_STEPS = 3500
 _CHECKS = 10
-_RATE = 0.01
+_RATE = 0.02
 
 
 def learn_ranker(

@@ -93,7 +93,7 @@ def _step(
 
 
 def _loss(parameters: Parameters, frames: Any, targets: Any, gain: float, locality_sensitive: bool) -> Any:
-    """Equation 11, with equation 8 as its first regulariser. CNNH has a Euclidean distance in place of gHam."""
+    """Equation 11, with equation 8 as its first regulariser. CNNH has a Euclidean distance for gHam."""
     filters, dense = parameters
     hashes = jnp.tanh(gain * (jnp.tensordot(_pooled(filters, frames), dense[:-1], 1) + dense[-1]))
     flat = hashes.reshape(len(hashes), -1)
@@ -108,7 +108,7 @@ def _loss(parameters: Parameters, frames: Any, targets: Any, gain: float, locali
 
 
 def _pooled(filters: Any, frames: Any) -> Any:
-    """Only a filter's best window has a gradient. Finding it first keeps the others out of the backward pass."""
+    """Only a filter's best window has a gradient. Finding it first spares the backward pass the rest."""
     pooled, tap = [], 0
     for width, windows in zip(WIDTHS, convolve(jax.lax.stop_gradient(filters), frames), strict=True):
         best = jnp.max((windows == windows.max(1, keepdims=True)) * jnp.arange(windows.shape[1])[:, None], 1)

@@ -1,6 +1,6 @@
 """Learning what each token weighs, and what share of the functions each kind of token gets."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import optimize, sparse
@@ -57,22 +57,20 @@ def _descend(fitting: "_Fit", checking: "_Fit", kinds: Array, start: Array, iter
             raise StopIteration
 
     bounds = ([(-_LIMIT, _LIMIT)] * (start.shape[1] - 1) + [(1e-6, 10.0)]) * len(kinds)
-    options: Any = {"maxiter": iterations, "ftol": 1e-7, "gtol": 1e-7}
     optimize.minimize(
-        fitting.loss,
+        lambda flat: fitting.loss(flat, kinds),
         start.ravel(),
-        (kinds,),
-        "L-BFGS-B",
-        True,
+        method="L-BFGS-B",
+        jac=True,
         bounds=bounds,
-        callback=check,
-        options=options,
+        callback=cast("Any", check),
+        options={"maxiter": iterations, "ftol": 1e-7, "gtol": 1e-7},
     )
     return min(steps, key=lambda step: step[0])[1]
 
 
 def _basis() -> Array:
-    """(cell, slope): a trait's log-weight is linear between its knots, and a parameter is one piece's rise."""
+    """(cell, slope): a trait's log-weight is linear between knots, and a slope is one piece's rise."""
     blocks = []
     for trait, size in TRAITS.items():
         knots = np.array(_KNOTS[trait])
