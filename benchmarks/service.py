@@ -29,7 +29,8 @@ from samecrash import Report, Store
 
 SHARED = Path(__file__).parents[2] / "shared"
 EVENTS, COMPARED, NEW_SHARE = 20_000, 2_000, 0.1
-STORED, QUERIES = 100_000, 1_000
+# Normalising makes a few of them equal, and over 100,000 stay distinct.
+STORED, QUERIES = 106_000, 1_000
 KINDS = ("java.lang.NullPointerException", "java.lang.IllegalStateException", "java.io.IOException")
 
 BUGSINK_SETTINGS = """
@@ -223,6 +224,8 @@ def fill(db: Path, traces: list[list[str]]) -> None:
 def answers(kept: Path) -> None:
     traces = grown(STORED + QUERIES)
     fill(kept / "large.db", traces[:STORED])
+    with closing(sqlite3.connect(kept / "large.db")) as database:
+        [distinct] = database.execute("SELECT count(*) FROM variants").fetchone()
     texts = [as_text(frames) for frames in traces[STORED:]]
     with samecrash(kept / "large.db") as (port, _):
         connection = http.client.HTTPConnection("127.0.0.1", port)
@@ -243,9 +246,7 @@ def answers(kept: Path) -> None:
             print(f"{sorted(times)[int(0.99 * len(times))]:.1f} |", flush=True)
 
         largest = json.loads(ask("/api/buckets?limit=100"))
-        print(
-            f"{STORED:,} traces in {largest['total']:,} buckets of up to {largest['buckets'][0]['count']}.\n"
-        )
+        print(f"{distinct:,} traces in {largest['total']:,} buckets.\n")
         print("| Request | Times | Median, ms | 99th percentile, ms |\n|---|--:|--:|--:|")
         timed("`POST /api/similar`", [("/api/similar", text) for text in texts])
         orders = ("count", "recent", "new")

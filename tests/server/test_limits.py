@@ -81,18 +81,22 @@ def test_a_stack_overflow_is_ordinary(server, project):
 def test_overload_is_a_503_and_passes(server, project):
     with closing(sqlite3.connect(server.db)) as blocker, ExitStack() as stack:
         blocker.execute("BEGIN IMMEDIATE")
-        bodies = [envelope(event()) for _ in range(LIMITS.requests_in_flight)]
         waiting = []
-        for body in bodies[:-1]:
+
+        def send():
+            body = envelope(event())
             waiting.append(stack.enter_context(start_request(server, project, len(body), body)))
-        until(lambda: server.metric("samecrash_requests_in_flight") == len(bodies))
-        waiting.append(stack.enter_context(start_request(server, project, len(bodies[-1]), bodies[-1])))
-        until(lambda: server.http.get("/healthz").status_code == 503)
+
+        for _ in range(LIMITS.requests_in_flight - 1):
+            send()
+        until(lambda: server.metric("samecrash_requests_in_flight") == LIMITS.requests_in_flight)
+        # The last place may go to the check itself, so keep sending.
+        until(lambda: send() or server.http.get("/healthz").status_code == 503)
         refused = project.send(event())
         assert (refused.status_code, refused.headers["retry-after"]) == (503, "5")
         blocker.rollback()
         accepted = [connection.recv(12) for connection in waiting].count(b"HTTP/1.1 200")
-    assert accepted >= len(bodies) - 1
+    assert accepted == LIMITS.requests_in_flight
     assert project.counts() == [accepted]
 
 

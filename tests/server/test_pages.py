@@ -197,6 +197,16 @@ def test_text_stays_text(page, project):
     expect(page.locator("body")).to_contain_text(markup)
 
 
+def test_a_form_on_another_site_changes_nothing(server, page, project):
+    action = f"{server.url}/buckets/{project.add(java('target'))['bucket']}"
+    page.set_content(
+        f'<form method="post" action="{action}"><button name="action" value="delete">Win</button>'
+    )
+    click(page, "Win")
+    expect(page.locator("body")).to_contain_text("came from another site")
+    assert project.counts() == [1]
+
+
 def test_every_page_fits_a_phone_and_follows_the_dark_scheme(page, demo):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")

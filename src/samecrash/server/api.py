@@ -23,7 +23,7 @@ _A_REPORT = {
         "description": "One crash as text, as a JSON record or as a Sentry event. The content tells which.",
         "content": {
             "text/plain": {"schema": {"type": "string"}},
-            "application/json": {"schema": schemas.Record.model_json_schema()},
+            "application/json": {"schema": {"$ref": "#/components/schemas/Report"}},
         },
     }
 }

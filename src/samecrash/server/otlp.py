@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 from google.protobuf.json_format import MessageToJson
@@ -42,7 +43,7 @@ class Record(NamedTuple):
     body: str = ""
 
 
-Resources = Iterator[tuple[Strings, list[Record]]]
+Resources = Iterator[tuple[Strings, Iterator[Record]]]
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,11 @@ def _from_protobuf(body: bytes, signal: str) -> Resources:
     try:
         if signal == "logs":
             for group in logs.ExportLogsServiceRequest.FromString(body).resource_logs:
-                records = [logged(it) for scope in group.scope_logs for it in scope.log_records]
+                records = (logged(it) for scope in group.scope_logs for it in scope.log_records)
                 yield strings(group.resource), records
         else:
             for holder in traces.ExportTraceServiceRequest.FromString(body).resource_spans:
-                records = [it for scope in holder.scope_spans for span in scope.spans for it in events(span)]
+                records = (it for scope in holder.scope_spans for span in scope.spans for it in events(span))
                 yield strings(holder.resource), records
     except DecodeError as error:
         raise InputError(f"This is no OTLP request for {signal}: {error}") from error
@@ -135,12 +136,10 @@ def _from_json(body: bytes, signal: str) -> Resources:
 
     request = json_object(body or b"{}", "The request")
     for group in inside(request, "resourceLogs" if signal == "logs" else "resourceSpans"):
-        records = [
-            record(it, it) for scope in inside(group, "scopeLogs") for it in inside(scope, "logRecords")
-        ]
-        spans = [span for scope in inside(group, "scopeSpans") for span in inside(scope, "spans")]
-        records += [record(it, span) for span in spans for it in inside(span, "events")]
-        yield strings(mapping(group.get("resource"))), records
+        logged = (it for scope in inside(group, "scopeLogs") for it in inside(scope, "logRecords"))
+        spans = (span for scope in inside(group, "scopeSpans") for span in inside(scope, "spans"))
+        events = (record(it, span) for span in spans for it in inside(span, "events"))
+        yield strings(mapping(group.get("resource"))), chain((record(it, it) for it in logged), events)
 
 
 def _nanoseconds(value: object) -> int:

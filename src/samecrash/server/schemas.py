@@ -1,12 +1,11 @@
 """The API's bodies, where they are not the library's own data."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from samecrash.model import Bucket, Decider, Evidence, Stored
+from samecrash.model import Bucket, Decider, Evidence, Report, Stored
 from samecrash.readers import to_record
 
 BucketNumber = Annotated[int, Field(ge=1)]
@@ -42,23 +41,6 @@ class NewProject(_Request):
     name: Name
 
 
-class Record(BaseModel):
-    """A report: `text` or `frames`, and any of the rest."""
-
-    text: str | None = None
-    frames: list[str] | None = Field(None, description="Names, innermost first.")
-    id: str | None = Field(
-        None, description="A report is stored once under its id, however often it is sent."
-    )
-    created: datetime | None = None
-    title: str | None = None
-    component: str | None = None
-    severity: str | None = None
-    release: str | None = None
-    project: str | None = None
-    ticket: str | None = None
-
-
 @dataclass
 class Refusal:
     detail: str
@@ -87,7 +69,7 @@ class Similar:
 
 @dataclass
 class StoredReport:
-    report: Record
+    report: Report
     bucket: int
     decided_by: Decider
     expired: bool

@@ -115,3 +115,6 @@ _TEMPLATES.filters |= {
     "percent": _percent,
     "day": lambda day: f"{day.day} {day:%b}",
 }
+# Compiled now, so that no page's first visitor waits for it.
+for _name in _TEMPLATES.list_templates():
+    _TEMPLATES.get_template(_name)
