@@ -166,6 +166,8 @@ def draw(curves, path):
                 found, seconds = np.transpose(sorted(results))
                 axes.plot(found, QUERIES / seconds, "k*" if method == "exact" else "o-", label=method)
             axes.set(title=title, xlabel="Recall@10", ylabel="Queries a second", yscale="log")
+            axes.yaxis.set_major_formatter("{x:,.0f}")
+            axes.yaxis.set_minor_formatter("")
             axes.grid(alpha=0.3, which="both")
             axes.legend()
 
