@@ -27,6 +27,20 @@ Encoder: TypeAlias = Sampler | Projector | Network
 FEWEST_TRACES = 8
 _TOLERATED_DROP = 0.02
 _PARTS: dict[str, Any] = {part.__name__: part for part in (Sampler, Projector, Network, Ranker)}
+_ARRAYS = {
+    "kinds": ("int64", 1),
+    "seeds": ("uint32", 1),
+    "weights": ("float32", 2),
+    "frequencies": ("uint8", 1),
+    "kind": ("int64", 1),
+    "planes": ("int64", 2),
+    "rarity": ("float32", 1),
+    "vocabulary": ("uint32", 1),
+    "filters": ("float32", 3),
+    "dense": ("float32", 3),
+    "hidden": ("float32", 2),
+    "output": ("float32", 1),
+}
 
 
 @dataclass(frozen=True)
@@ -209,4 +223,9 @@ def _families(base: Any) -> list[Any]:
 
 
 def _part(name: str, arrays: dict[str, Array]) -> Any:
-    return _PARTS[name](*(arrays[f"{name}.{field.name}"] for field in fields(_PARTS[name])))
+    """Kernels check no types and no bounds, so a file's arrays are checked before one sees them."""
+    members = {field.name: arrays[f"{name}.{field.name}"] for field in fields(_PARTS[name])}
+    for member, array in members.items():
+        if (array.dtype.name, array.ndim) != _ARRAYS[member] or (member != "vocabulary" and not array.size):
+            raise ValueError(f"its {member} are not what they should be")
+    return _PARTS[name](**members)

@@ -14,7 +14,8 @@ _KINDS = kind_numbers(
 )
 _MOVES, _PROFILES, _SHAPES = 5, 8, 8
 _CHANNELS = len(_KINDS) + _MOVES
-FEATURES = 2 * _CHANNELS * _PROFILES + _SHAPES + 2 * len(_KINDS)
+_SPELLED_TOPS = (1, 2, 4)
+FEATURES = 2 * (_CHANNELS * _PROFILES + len(_KINDS) + len(_SPELLED_TOPS) + 2) + _SHAPES
 UNITS = 32
 
 _POSITIONS = np.arange(128)
@@ -59,7 +60,11 @@ def describe(queries: Traces, stored: Traces, rows: Array, frequencies: Array) -
     lengths = np.stack(np.broadcast_arrays(np.diff(queries.edges)[:, None], np.diff(stored.edges)[rows]), -1)
     shorter, longer = lengths.min(-1, keepdims=True), lengths.max(-1, keepdims=True)
     sharpest = np.broadcast_arrays(asked_totals[:, None, :, -1], known_totals[:, :, -1][rows])
+    ours, theirs = _spelling(queries)[:, None], _spelling(stored)
+    letters = np.bitwise_count(ours & theirs[rows]).sum(-1, np.uint16)
     parts = [
+        letters / (np.bitwise_count(ours).sum(-1) + 1),
+        letters / (np.bitwise_count(theirs).sum(-1) + 1)[rows],
         np.sqrt(shared).reshape(*rows.shape, -1),
         runs / longer,
         np.log(lengths) / 3,
@@ -68,6 +73,14 @@ def describe(queries: Traces, stored: Traces, rows: Array, frequencies: Array) -
         np.log(np.concatenate(sharpest, -1)) / 6,
     ]
     return np.concatenate(parts, -1, dtype=np.float32)
+
+
+def _spelling(traces: Traces) -> Array:
+    """(trace, stretch, word): the letter runs of the top few frames, of the outermost, and of all."""
+    letters, starts, lasts = traces.letters[traces.frames], traces.edges[:-1], traces.edges[1:] - 1
+    tops = np.bitwise_or.accumulate(letters[np.minimum(starts + np.c_[: max(_SPELLED_TOPS)], lasts)])
+    stretches = [tops[depth - 1] for depth in _SPELLED_TOPS]
+    return np.stack([*stretches, letters[lasts], np.bitwise_or.reduceat(letters, starts)], 1)
 
 
 def _weighed(traces: Traces, frequencies: Array) -> tuple[tuple[Array, Array, Array], Array]:

@@ -56,6 +56,7 @@ NO_FREQUENCIES = np.zeros(1, np.uint8)
 MIX = 0x3F58476D1CE4E5B9
 
 _FRAMES_AT_ONCE = 16_384
+_DOT, _TWO_COLONS = int.from_bytes(b"."), int.from_bytes(b"::")
 _DEEPEST = 400
 _SECOND_SLOT = 0x2545F491
 
@@ -74,6 +75,8 @@ class Traces(NamedTuple):
 
     names: Array
     """The hashes of each name's four parts."""
+    letters: Array
+    """For each name, a bit set of its runs of three letters."""
     frames: Array
     edges: Array
 
@@ -87,14 +90,14 @@ class Traces(NamedTuple):
             raise InputError(f"{EXPECTED}: {error}") from error
         if any(issubclass(kind, str | bytes) for kind in set(map(type, filled))):
             raise InputError(f"{EXPECTED}, but one trace is text.")
-        return cls(_hash_names(list(numbers)), frames, np.cumsum([0, *map(len, filled)]))
+        return cls(*_hash_names(list(numbers)), frames, np.cumsum([0, *map(len, filled)]))
 
     @classmethod
     def stored(cls, corpus: Corpus, rows: Array) -> "Traces":
         """Some rows of a corpus of frames."""
-        _, terms, edges = cls(np.zeros(0), corpus.coded.terms, corpus.coded.edges).take(rows)
+        *_, terms, edges = cls(np.zeros(0), np.zeros(0), corpus.coded.terms, corpus.coded.edges).take(rows)
         used, frames = np.unique(terms, return_inverse=True)
-        return cls(_hash_names(list(map(corpus.vocabulary.term, used.tolist()))), frames, edges)
+        return cls(*_hash_names(list(map(corpus.vocabulary.term, used.tolist()))), frames, edges)
 
     @property
     def size(self) -> int:
@@ -108,7 +111,9 @@ class Traces(NamedTuple):
     def take(self, rows: Array) -> "Traces":
         starts = self.edges[rows]
         lengths = self.edges[rows + 1] - starts
-        return Traces(self.names, self.frames[spans(starts, lengths)], np.append(0, np.cumsum(lengths)))
+        return Traces(
+            self.names, self.letters, self.frames[spans(starts, lengths)], np.append(0, np.cumsum(lengths))
+        )
 
     def clipped(self) -> "Traces":
         """Without the middle of very deep traces, which is recursion as a rule."""
@@ -119,7 +124,10 @@ class Traces(NamedTuple):
         bottom = kept // 4
         starts, counts = np.c_[self.edges[:-1], self.edges[1:] - bottom], np.c_[kept - bottom, bottom]
         return Traces(
-            self.names, self.frames[spans(starts.ravel(), counts.ravel())], np.append(0, kept.cumsum())
+            self.names,
+            self.letters,
+            self.frames[spans(starts.ravel(), counts.ravel())],
+            np.append(0, kept.cumsum()),
         )
 
     def pieces(self, start: int, stop: int) -> Iterator[tuple[slice, "Traces"]]:
@@ -127,7 +135,10 @@ class Traces(NamedTuple):
         while start < stop:
             end = min(int(self.edges.searchsorted(self.edges[start] + _FRAMES_AT_ONCE)), stop)
             edges = self.edges[start : end + 1]
-            yield slice(start, end), Traces(self.names, self.frames[edges[0] : edges[-1]], edges - edges[0])
+            yield (
+                slice(start, end),
+                Traces(self.names, self.letters, self.frames[edges[0] : edges[-1]], edges - edges[0]),
+            )
             start = end
 
 
@@ -139,8 +150,6 @@ class Tokens(NamedTuple):
 
 
 def tokenise(traces: Traces, kinds: Array, frequencies: Array = NO_FREQUENCIES) -> Tokens:
-    if not len(frequencies):
-        raise ValueError("The table of frequencies is empty.")
     shape = len(kinds), len(traces.frames)
     tokens = Tokens(np.zeros(shape, np.uint32), np.zeros((*shape, len(TRAITS)), np.uint8))
     parts = traces.names.take(traces.frames, axis=0)
@@ -162,7 +171,7 @@ def count_frequencies(traces: Traces) -> Array:
     return sketch
 
 
-def _hash_names(names: Sequence[Term]) -> Array:
+def _hash_names(names: Sequence[Term]) -> tuple[Array, Array]:
     try:
         encoded = [
             b"" if name == NOTHING else str.encode(name, "utf-8", "surrogatepass")  # type: ignore[arg-type]
@@ -171,24 +180,26 @@ def _hash_names(names: Sequence[Term]) -> Array:
     except TypeError as error:
         raise InputError("A frame name must be text.") from error
     edges = np.cumsum([0, *map(len, encoded)])
-    hashes = np.empty((len(names), 4), np.uint32)
-    _hash_parts(np.frombuffer(b"".join(encoded), np.uint8), edges, hashes)
-    return hashes
+    hashes, letters = np.empty((len(names), 4), np.uint32), np.zeros((len(names), 16), np.int64)
+    _hash_parts(np.frombuffer(b"".join(encoded), np.uint8), edges, hashes, letters)
+    return hashes, letters.view(np.uint64)
 
 
 @kernel
-def _hash_parts(text: Array, edges: Array, hashes: Array) -> None:
+def _hash_parts(text: Array, edges: Array, hashes: Array, letters: Array) -> None:
     """Parts end at `.` or `::`. A name with too few parts stands for its own class and package."""
     for name in range(len(edges) - 1):
-        whole = method = owner = package = previous = 0
+        whole = method = owner = package = recent = 0
         for at in range(edges[name], edges[name + 1]):
             letter = signed(text[at])
             method = (method ^ letter) * 0x100000001B3
-            if letter == 46 or letter == previous == 58:
+            recent = (recent << 8 | letter) & 0xFFFFFF
+            bit = (recent * MIX >> 54) & 1023
+            letters[name, bit >> 6] |= 1 << (bit & 63)
+            if letter == _DOT or recent & 0xFFFF == _TWO_COLONS:
                 package = owner if owner else whole
                 owner, method = whole, 0
             whole = (whole ^ letter) * 0x100000001B3
-            previous = letter
         for part, value in enumerate(
             (whole, owner if owner else whole, package if package else whole, method)
         ):
