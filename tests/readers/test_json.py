@@ -172,3 +172,20 @@ def test_the_fast_and_tracesim_data_sets(write):
     outer = Thrown("a.BException", "m", (Frame("a.B.c", None, "B.java", 12),))
     assert first.traces == (Trace("java", (outer, Thrown("java.io.IOException", None, (Frame("a.C.d"),)))),)
     assert second.traces == (Trace("native", (Thrown(frames=(Frame(None, "libc.so"), Frame("main"))),)),)
+
+
+@pytest.mark.parametrize(
+    "description",
+    [JAVA, {"type": "doc", "content": [{"type": "codeBlock", "content": [{"type": "text", "text": JAVA}]}]}],
+)
+def test_issues_from_the_api_of_jira(write, description):
+    fields = {
+        "summary": "Cart fails",
+        "description": description,
+        "created": "2024-03-01T11:15:00.000+0100",
+        "resolution": {"name": "Duplicate"},
+        "issuelinks": [{"type": {"name": "Duplicate"}, "outwardIssue": {"key": "SHOP-1"}}],
+    }
+    [report] = read(write("a.json", json.dumps({"issues": [{"id": "9", "key": "SHOP-2", "fields": fields}]})))
+    assert (report.id, report.ticket, report.bucket, report.resolved) == ("SHOP-2", "SHOP-2", "SHOP-1", None)
+    assert (report.text.strip(), report.created) == (JAVA.strip(), utc(2024, 3, 1, 10, 15))

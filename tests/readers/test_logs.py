@@ -1,7 +1,10 @@
+import csv
 import gzip
+import io
 import json
 import os
 import tracemalloc
+from itertools import zip_longest
 
 import pytest
 from hypothesis import given
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 from readers.samples import JAVA, OTHER_JAVA, PYTHON, outcome, utc
 
 from samecrash import parse, read
-from samecrash.parsing import locate
+from samecrash.parsing import trace_lines
 from samecrash.readers import Blank, entries, excerpts, read_one
 
 NOISE = "2024-03-01 09:00:00,000 INFO served /cart in 3 ms\n"
@@ -242,9 +245,82 @@ def test_long_messages_and_local_variables_stay_in_their_trace(write, prefix):
 
 def test_a_logger_that_names_its_caller_hides_no_trace_and_is_soon_passed_over(write, monkeypatch):
     parsed = []
-    monkeypatch.setattr(excerpts, "locate", lambda text: parsed.append(len(text)) or locate(text))
+    monkeypatch.setattr(excerpts, "trace_lines", lambda text: parsed.append(len(text)) or trace_lines(text))
     monkeypatch.setattr(excerpts, "_BLOCK", 10_000)
     noise = "".join(f"2024-03-01 09:00:00 INFO (Cart.java:12) order {n:x}\n" for n in range(3000))
     text = f"{noise}{JAVA}\n" * 10
     assert [parse(report.text) for report in read(write("app.log", text))] == [parse(JAVA)] * 10
     assert sum(parsed) < len(text) / 10
+
+
+def functions(report):
+    return [[frame.function for frame in trace.exceptions[0].frames] for trace in parse(report.text)]
+
+
+def test_sources_that_crash_at_once_give_a_report_each(write):
+    pairs = zip_longest(JAVA.splitlines(), PYTHON.splitlines(), fillvalue="")
+    text = "".join(f"web-1  | {one}\nweb-2  | {other}\n" for one, other in pairs)
+    reports = list(read(write("compose.log", text)))
+    assert [parse(report.text) for report in reports] == [parse(JAVA), parse(PYTHON)]
+    assert reports[0].id != reports[1].id
+
+
+HEADLESS = [
+    "main.pay\n\t/src/pay.go:12\nmain.main\n\t/src/main.go:3",
+    "    at pay (/app/pay.js:1:2)\n    at main (/app/main.js:3:4)",
+    "   at Shop.Cart.Pay()\n   at Shop.Program.Main()",
+    "/app/pay.rb:1:in `pay'\n/app/main.rb:3:in `main'",
+]
+
+
+@pytest.mark.parametrize("layout", [log, json_log])
+@pytest.mark.parametrize("stack", HEADLESS)
+def test_stacks_with_no_header_each_count(write, layout, stack):
+    reports = read(write("app.log", layout(stack, stack, stack)))
+    assert [[len(names) for names in functions(report)] for report in reports] == [[2]] * 3
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "2024-03-01 13:15:00 +03 ERROR failed",
+        "2024-03-01T05:15:00-05 ERROR failed",
+        "2024-03-01 12:15:00 GMT+2 ERROR failed",
+        "2024-Mar-01 10:15:00 failed",
+        "2024/03/01-10:15:00 failed",
+        "Mar 01, 2024 3:15:00\u202fpm +0500 failed",
+        "1709288100.000 ERROR failed",
+        "2024-03-01 10:15:00 ERROR failed\nfor orders since 2019-01-01 00:00:00\nand took 0:00:05",
+        "shop web 2024-03-01 10:15:00 failed",
+        '{"instant": {"epochSecond": 1709288100, "nanoOfSecond": 0}, "level": "ERROR", "message": "failed"}',
+    ],
+)
+def test_zones_odd_layouts_and_times_that_a_message_mentions(write, above):
+    [report] = read(write("app.log", f"{above}\n{JAVA}\n"))
+    assert report.created == utc(2024, 3, 1, 10, 15)
+
+
+def as_array(rows):
+    return "a.json", json.dumps({"events": [{"timestamp": time, "message": line} for time, line in rows]})
+
+
+def as_hits(rows):
+    hits = [{"_id": "x", "_source": {"@timestamp": time, "message": line}} for time, line in rows]
+    return "a.json", json.dumps({"hits": {"hits": hits}}, indent=1)
+
+
+def as_table(rows):
+    table = io.StringIO()
+    csv.writer(table, quoting=csv.QUOTE_ALL).writerows([("_time", "_raw"), *rows])
+    return "a.csv", table.getvalue()
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("export", [as_array, as_hits, as_table])
+def test_exports_with_a_row_for_each_line(write, export, step):
+    quiet = ["served"] * 700
+    lines = [*quiet, *JAVA.splitlines(), "served", *PYTHON.splitlines(), *quiet, *JAVA.splitlines(), "served"]
+    rows = [(1709288100 + second, line) for second, line in enumerate(lines)][::step]
+    reports = list(read(write(*export(rows))))[::step]
+    assert [parse(report.text) for report in reports] == [parse(JAVA), parse(PYTHON), parse(JAVA)]
+    assert reports[0].created.timestamp() == 1709288100 + 700

@@ -167,3 +167,19 @@ def test_a_real_jira_export_needs_no_options(shared):
     assert len(reports) == 500
     assert (reports[1].ticket, reports[1].resolved) == ("13400058", utc(2021, 9, 18, 18, 52))
     assert any(parse(report.text) for report in reports)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Level,Date and Time,Event ID,Task Category,Message", "Level,TimeCreated,Id,ProviderName,Message"],
+)
+def test_the_id_in_a_windows_event_log_is_not_a_reports(write, header):
+    row = f'Error,3/14/2024 1:15:00 PM,1026,None,"{JAVA}"\n'
+    first, second = read(write("events.csv", f"{header}\n{row}{row}"))
+    assert first.id != second.id
+    assert first.created == utc(2024, 3, 14, 13, 15)
+
+
+def test_date_and_time_in_two_columns_with_the_order_shown_by_a_row_with_no_trace(write):
+    table = f'Date,Time,Message\n30/01/2024,09:00,started\n01/02/2024,10:15,"{JAVA}"\n'
+    assert [report.created for report in read(write("log.csv", table))] == [utc(2024, 2, 1, 10, 15)]

@@ -1,6 +1,7 @@
 """Text to traces: `wrapping` removes what surrounds a trace, and `languages` read what is left."""
 
 import gc
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from samecrash.config import LIMITS, MEGABYTE
@@ -11,7 +12,7 @@ from samecrash.parsing.languages import LANGUAGES
 from samecrash.parsing.wrapping import unwrap
 from samecrash.parsing.wrapping.page import Page
 
-__all__ = ["HINTS", "Located", "locate", "parse"]
+__all__ = ["HINTS", "Located", "locate", "parse", "trace_lines"]
 
 HINTS = tuple(dict.fromkeys(hint.encode() for language in LANGUAGES for hint in language.hints))
 """A trace has one of these on some line, so a reader of large logs can skip the rest unparsed."""
@@ -32,8 +33,13 @@ def parse(text: str) -> list[Trace]:
 
 def locate(text: str) -> list[Located]:
     """Every stack trace in `text`, in order, with its lines."""
+    return [Located(trace, lines[0], lines[-1] + 1) for trace, lines in trace_lines(text)]
+
+
+def trace_lines(text: str) -> list[tuple[Trace, Sequence[int]]]:
+    """Like `locate`, but lists each line, less those of other sources that printed at the same time."""
     page = unwrap(text)
-    return [Located(trace, *page.source_lines(found.start, found.end)) for trace, found in _traces(page)]
+    return [(trace, page.source_lines(found.start, found.end)) for trace, found in _traces(page)]
 
 
 def _traces(page: Page) -> list[tuple[Trace, Found]]:

@@ -22,7 +22,7 @@ MESSAGE_LINES = 60
 """How far from its frames a header is looked for."""
 _STRAY_LINES = 3
 _STRAY_RECORDS = 20
-_PROSE = re.compile(r"\n\n(?!at )[^\W\d]++(?>[,']? ?[^\W\d]++){1,60}+[.:]?[\t ]*+\n")
+_PROSE = re.compile(r"\n\n(?!at |Driver stack)[^\W\d]++(?>[,']? ?[^\W\d]++){1,60}+[.:]?[\t ]*+\n")
 _LEADS_ON = re.compile(r"(?:(?:Exception|Error):|^is|exception is:?)\s*$")
 
 
@@ -63,6 +63,11 @@ def is_near(text: str, start: int, end: int, strays: int = _STRAY_LINES) -> bool
         if strays < 0 or records < 0:
             return False
     return True
+
+
+def has_record(text: str, start: int, end: int) -> bool:
+    """Whether a log record lies between two frames. It is all that parts two stacks with no header."""
+    return any(RECORD.match(line) for _, line in lines_below(text, start, end))
 
 
 def has_prose(text: str, start: int, end: int) -> bool:

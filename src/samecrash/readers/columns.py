@@ -13,13 +13,13 @@ _USUAL = {
     "traces": "traces",
     "frames": "frames",
     "stack": rf"{_STACK}s? stack trace {_STACK}\w{{1,20}}",
-    "text": r"text description longdesc body details exception log content message error environment "
+    "text": r"text description longdesc body details exception log raw content message error environment "
     r"comments?(body)?\d*",
     "id": "id reportid crashid eventid uuid",
     "key": "issuekey key bugid bug issueid (issue|bug)number",
     "ticket": "ticket ticket(id|key|number)",
-    "created": "created (created|creation|opened|reported)(at|on|date|time|ts) opened opendate datecreated "
-    "reported timestamp datetime date time",
+    "created": "created (created|creation|opened|reported)(at|on|date|time|ts) opened opendate "
+    "(date|time)(created|generated) reported timestamp date(and)?time date time",
     "title": "title summary shortdesc subject",
     "component": "components?",
     "severity": "severity bugseverity priority level",
@@ -34,6 +34,8 @@ _USUAL = {
 }
 _PATTERNS = {field: [re.compile(name) for name in names.split()] for field, names in _USUAL.items()}
 _BODIES = ("traces", "frames", "stack", "text")
+# In Windows' event logs, the id is that of a kind of event.
+_OF_EVENT_LOGS = {"providername", "leveldisplayname", "taskcategory", "entrytype"}
 _NOT_LETTERS = re.compile(r"[\W_]")
 
 Layout = Mapping[str, Sequence[int]]
@@ -88,4 +90,6 @@ def _layout(names: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> Layou
         for field, patterns in _PATTERNS.items()
         if field not in _BODIES or not has_body(chosen)
     }
+    if _OF_EVENT_LOGS.intersection(keys):
+        del usual["id"]
     return {field: places for field, places in (usual | chosen).items() if places}

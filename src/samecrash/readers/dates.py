@@ -58,7 +58,9 @@ class Dates:
                     "Say which with --day-first or --month-first."
                 )
             day_first = self.day_first is not False
-        moment = parser.parse(text[:100], default=_UNSET, dayfirst=day_first, tzinfos=_offset)
+        # People mean east by GMT+2, which dateutil would take for west, as POSIX does.
+        text = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", text[:100])
+        moment = parser.parse(text, default=_UNSET, dayfirst=day_first, tzinfos=_offset)
         if moment.year == _UNSET.year:
             raise ValueError("no year")
         return moment

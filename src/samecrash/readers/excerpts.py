@@ -3,13 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from samecrash.config import LIMITS, MEGABYTE
 from samecrash.errors import LimitError
 from samecrash.model import Trace
-from samecrash.parsing import locate
+from samecrash.parsing import trace_lines
 from samecrash.readers.entry import Place, Problem
 from samecrash.readers.hints import LINE_COST, RECORD_COST, Sieve, Window, is_record, reach_back, window
 from samecrash.readers.identity import Trail
@@ -36,9 +36,18 @@ class Excerpt:
     ends_file: bool
 
 
+class _Strand(NamedTuple):
+    """One report's trace, and which lines are its own."""
+
+    trace: Trace
+    lines: set[int]
+
+
 @dataclass(slots=True)
 class _Span:
-    trace: Trace
+    """Lines that hold one report, or those of several sources that crashed at once."""
+
+    strands: list[_Strand]
     start: int
     stop: int
 
@@ -109,9 +118,12 @@ class Excerpts:
                     self._pass(reach_back(data, min(begin, settled)))
                     return
                 self._pass(begin)
-                lines, before = part.lines[span.start : span.stop], part.lines[previous : span.start]
+                before = part.lines[previous : span.start]
                 ends_file = is_last and span is part.spans[-1] and data.count(b"\n", end) < 3
-                yield Excerpt(self._place(), span.trace, lines, before, ends_file)
+                for trace, own in span.strands:
+                    numbers = sorted(own) if span.strands[1:] else range(span.start, span.stop)
+                    lines = [part.lines[number] for number in numbers]
+                    yield Excerpt(self._place(numbers[0] - span.start), trace, lines, before, ends_file)
                 self._pass(end)
                 previous = span.stop
             if not part.refusal:
@@ -159,22 +171,33 @@ def _lines(text: str, ends_file: bool) -> list[Line]:
     return lines
 
 
-def _spans(lines: list[Line]) -> list[_Span]:
+def _strands(lines: list[Line]) -> Iterator[_Strand]:
     """The traces by their place in `lines`, where one JSON record may be many lines of text."""
-    ends = list(accumulate(line.text.count("\n") + 1 for line in lines))
+    whole = [at for at, line in enumerate(lines) if line.record and line.record.is_whole]
+    for start, stop in pairwise(sorted({0, *whole, *(at + 1 for at in whole), len(lines)})):
+        texts = [line.text for line in lines[start:stop]]
+        owners = [at for at, text in enumerate(texts, start) for _ in range(text.count("\n") + 1)]
+        for trace, own in trace_lines("\n".join(texts)):
+            yield _Strand(trace, set(map(owners.__getitem__, own)))
+
+
+def _spans(lines: list[Line]) -> list[_Span]:
     spans: list[_Span] = []
-    for trace, start, stop in locate("\n".join(line.text for line in lines)):
-        span = _Span(trace, bisect_left(ends, start + 1), min(bisect_left(ends, stop) + 1, len(lines)))
+    for strand in sorted(_strands(lines), key=lambda strand: min(strand.lines)):
+        start, stop = min(strand.lines), max(strand.lines) + 1
         last = spans[-1] if spans else None
-        if last and (span.start < last.stop or _are_one_dump(last, span)):
-            last.stop = max(last.stop, span.stop)
+        if last and (_are_one_dump(last, strand) or not strand.lines.isdisjoint(last.strands[-1].lines)):
+            last.strands[-1].lines.update(strand.lines)
+        elif last and start < last.stop:
+            last.strands.append(strand)
         else:
-            spans.append(span)
+            spans.append(last := _Span([strand], start, stop))
+        last.stop = max(last.stop, stop)
     return spans
 
 
-def _are_one_dump(first: _Span, second: _Span) -> bool:
-    return second.start - first.stop < _LINES_BETWEEN_THREADS and all(
-        span.trace.thread and not span.trace.exceptions[0].type and not span.trace.exceptions[0].message
-        for span in (first, second)
+def _are_one_dump(span: _Span, strand: _Strand) -> bool:
+    return min(strand.lines) - span.stop < _LINES_BETWEEN_THREADS and all(
+        trace.thread and not trace.exceptions[0].type and not trace.exceptions[0].message
+        for trace, _ in (span.strands[-1], strand)
     )

@@ -9,12 +9,13 @@ from typing import Any, Protocol
 
 from samecrash.errors import InputError
 from samecrash.model import Report
-from samecrash.readers import github, json_logs, json_values, research, sentry
+from samecrash.readers import github, jira_api, json_logs, json_values, research, sentry
 from samecrash.readers.columns import Row, check_present, has_body, layout_of, row_of
 from samecrash.readers.entry import Blank, Entry, Exported, Found, Options, Place, Problem
 from samecrash.readers.identity import Trail
 from samecrash.readers.rows import Pending, finished, is_tracker
 from samecrash.readers.source import Source
+from samecrash.readers.spread import gathered
 
 
 class Shape(Protocol):
@@ -24,7 +25,7 @@ class Shape(Protocol):
     def convert(self, record: dict[str, Any]) -> Row | Report | None: ...
 
 
-SHAPES: tuple[Shape, ...] = (sentry, research, github, json_logs)
+SHAPES: tuple[Shape, ...] = (sentry, research, github, jira_api, json_logs)
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DOCUMENT = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{[ \t]*\n\s*")')
@@ -54,7 +55,7 @@ def recognises(source: Source, options: Options) -> bool:
 
 def entries(source: Source, options: Options) -> Iterator[Entry]:
     values = json_values.stream(source) if _is_document(source) else json_values.lines(source)
-    return finished(_records(values, options), options)
+    return finished(gathered(_records(values, options)), options)
 
 
 def _is_document(source: Source) -> bool:
@@ -98,6 +99,8 @@ def _records(values: Iterable[tuple[Place, Any] | Problem], options: Options) ->
 
 def _wrapped(value: Any, options: Options) -> list[Any] | None:
     """The records in an API's answer such as `{"issues": [...]}`."""
+    if hits := json_values.mapping(json_values.mapping(value).get("hits")):  # Elasticsearch
+        return [hit.get("_source") for hit in json_values.objects(hits.get("hits"))]
     for key, inner in json_values.mapping(value).items():
         if key.lower() in _WRAPPERS and isinstance(inner, list) and "samecrash" not in value:
             fields = layout_of(value, options.columns)
@@ -118,7 +121,7 @@ def _record(place: Place, record: Any, trail: Trail, options: Options) -> Pendin
     if isinstance(converted, Report):
         keeps_id = converted.id or not options.derives_ids
         return Found(place, converted if keeps_id else replace(converted, id=derived_id))
-    return Pending(place, converted, derived_id)
+    return Pending(place, converted, derived_id, is_logged=shape is json_logs)
 
 
 def _row(record: dict[str, Any], options: Options) -> Row:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from samecrash.errors import InputError
 from samecrash.readers.columns import Row, has_body, layout_of, plain
 from samecrash.readers.hints import has_hint
-from samecrash.readers.json_values import items, loads, string
+from samecrash.readers.json_values import items, loads, mapping, string
 
 # Names in lower case without punctuation, best first.
 _MESSAGES = ("message", "msg", "log", "textpayload", "renderedmessage", "m", "mt", "event", "body", "line")
@@ -20,6 +20,7 @@ _TIMES = (
     "datetime",
     "date",
     "timemillis",
+    "instant",
     "realtimetimestamp",
     "created",
 )
@@ -33,6 +34,8 @@ class Logged(NamedTuple):
     """The message, and every other value that may hold a trace."""
     time: object
     level: str | None
+    is_whole: bool
+    """Its trace has a key of its own, so no other record holds a part of it."""
 
 
 def matches(record: dict[str, Any]) -> bool:
@@ -46,10 +49,8 @@ def matches(record: dict[str, Any]) -> bool:
     return bool(names.intersection(_TIMES)) or any(trace_texts(record))
 
 
-def convert(record: dict[str, Any]) -> Row | None:
+def convert(record: dict[str, Any]) -> Row:
     logged = _logged(record)
-    if not has_hint(logged.text):
-        return None
     return {"text": [logged.text], "created": [logged.time], "severity": [logged.level]}
 
 
@@ -65,10 +66,16 @@ def _logged(record: dict[str, Any]) -> Logged:
     values = _by_plain_name(record)
     message = _first_text(values, _MESSAGES) or ""
     texts = dict.fromkeys(text.removesuffix("\n") for text in (message, *trace_texts(record)))
-    time = next((values[name] for name in _TIMES if isinstance(values.get(name), str | int | float)), None)
-    return Logged(
-        "\n".join(texts).replace("\r\n", "\n").removesuffix("\r"), time, _first_text(values, _LEVELS)
-    )
+    text = "\n".join(texts).replace("\r\n", "\n").removesuffix("\r")
+    is_whole = any("\n" in other for other in list(texts)[1:])
+    return Logged(text, _time(values), _first_text(values, _LEVELS), is_whole)
+
+
+def _time(values: dict[str, Any]) -> object:
+    """Some loggers write an object that starts with the time, such as `{"epochSecond": ...}`."""
+    times = (values[name] for name in _TIMES if name in values)
+    times = (next(iter(mapping(time).values()), time) for time in times)
+    return next((time for time in times if isinstance(time, str | int | float)), None)
 
 
 def trace_texts(record: dict[str, Any]) -> Iterator[str]:

@@ -10,16 +10,18 @@ from samecrash.readers.dates import AmbiguousDateError, Dates
 from samecrash.readers.entry import Found, Options, Problem
 from samecrash.readers.excerpts import Excerpt, Excerpts, Line
 from samecrash.readers.source import Source
-from samecrash.readers.stamps import Clock, stamp_in
+from samecrash.readers.stamps import Clock, is_mention, stamp_in
 
 _CAUSE_PRINTED_FIRST = ("python", "php")
 _HEADING_LINES = 3
 """A log message this close above a trace is kept with it."""
+_MESSAGE_LINES = 10
 
 
 class _Time(NamedTuple):
     written: str
     moment: datetime
+    is_mention: bool = False
 
 
 def occurrences(source: Source, options: Options) -> Iterator[Found | Problem]:
@@ -34,15 +36,12 @@ def occurrences(source: Source, options: Options) -> Iterator[Found | Problem]:
         text = "\n".join(line.text for line in excerpt.lines)
         if _is_unfinished(excerpt, text):
             continue
-        heading: list[Line] = []
         try:
-            for back, line in enumerate(chain(excerpt.lines[:1], reversed(excerpt.before))):
-                if found := _time_of(line, clock):
-                    time, heading = found, excerpt.before[-back:] if 0 < back <= _HEADING_LINES else []
-                    break
+            back, time = _nearest_time(excerpt, clock) or (0, time)
         except AmbiguousDateError as error:
             yield Problem(excerpt.place, str(error))
             return
+        heading = excerpt.before[-back:] if 0 < back <= _HEADING_LINES else []
         record = excerpt.lines[0].record
         report = Report(
             "".join(f"{line.text}\n" for line in heading) + text,
@@ -53,11 +52,24 @@ def occurrences(source: Source, options: Options) -> Iterator[Found | Problem]:
         yield Found(excerpt.place, report)
 
 
+def _nearest_time(excerpt: Excerpt, clock: Clock) -> tuple[int, _Time] | None:
+    """How many lines above the trace its time stands, and that time."""
+    mention = None
+    for back, line in enumerate(chain(excerpt.lines[:1], reversed(excerpt.before))):
+        if mention and back > mention[0] + _MESSAGE_LINES:
+            break
+        if time := _time_of(line, clock):
+            if not time.is_mention:
+                return back, time
+            mention = mention or (back, time)
+    return mention
+
+
 def _time_of(line: Line, clock: Clock) -> _Time | None:
     if line.record and line.record.time and (moment := clock.read_value(line.record.time)):
         return _Time(str(line.record.time), moment)
     if (stamp := stamp_in(line.text)) and (moment := clock.read(stamp)):
-        return _Time(stamp[0], moment)
+        return _Time(stamp[0], moment, is_mention(stamp))
     return None
 
 

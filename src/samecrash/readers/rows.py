@@ -14,7 +14,8 @@ from samecrash.model import Report
 from samecrash.parsing import parse
 from samecrash.readers.columns import Row, plain
 from samecrash.readers.dates import AmbiguousDateError, Dates
-from samecrash.readers.entry import Entry, Found, Options, Place, Problem
+from samecrash.readers.entry import Blank, Entry, Found, Options, Place, Problem
+from samecrash.readers.hints import has_hint
 from samecrash.readers.records import traces_from
 
 _NOTHING = {"", "-", "--", "---", "n/a", "#n/a", "na", "null", "none", "nan"}
@@ -33,6 +34,7 @@ _OPEN = {"open", "new", "reopened", "unresolved"}
 _BARE_FRAMES = re.compile(r"\s*+(?:[^\s:.]++(?:\.|::)\S++[ \t]*+(?:\n\s*+|\Z))++")
 _SPREADSHEET_NUMBER = re.compile(r"(\d{1,3}(?:[, \xa0\u202f]\d{3})+|\d+)(?:\.0+)?")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
+_CLOCK = re.compile(r"\s*\d\d?:\d\d")
 _ROWS_AHEAD = 1_000
 
 
@@ -42,6 +44,8 @@ class Pending(NamedTuple):
     place: Place
     row: Row
     derived_id: str
+    is_logged: bool = False
+    """It is a record of a log, so its text may be one line of a trace."""
 
 
 def finished(records: Iterable[Pending | Entry], options: Options) -> Iterator[Entry]:
@@ -52,6 +56,10 @@ def finished(records: Iterable[Pending | Entry], options: Options) -> Iterator[E
         if not isinstance(record, Pending):
             yield record
             continue
+        if record.is_logged and not any(has_hint(str(text)) for text in record.row["text"]):
+            _learn(dates, record.row)
+            yield Blank(record.place)
+            continue
         try:
             derived_id = record.derived_id if options.derives_ids else None
             yield Found(record.place, _report(record.row, dates, derived_id))
@@ -59,14 +67,18 @@ def finished(records: Iterable[Pending | Entry], options: Options) -> Iterator[E
             ahead = [record, *islice(queue, _ROWS_AHEAD)]
             for later in ahead:
                 if isinstance(later, Pending):
-                    for value in (*later.row.get("created", ()), *later.row.get("resolved", ())):
-                        dates.learn(value)
+                    _learn(dates, later.row)
             if dates.day_first is None:
                 yield Problem(record.place, str(error))
                 return
             queue = chain(ahead, queue)
         except InputError as error:
             yield Problem(record.place, str(error))
+
+
+def _learn(dates: Dates, row: Row) -> None:
+    for value in (*row.get("created", ()), *row.get("resolved", ())):
+        dates.learn(value)
 
 
 def is_tracker(fields: Mapping[str, object]) -> bool:
@@ -85,7 +97,7 @@ def _report(row: Row, dates: Dates, derived_id: str | None) -> Report:
     return Report(
         **_body(filled),
         id=own_id or derived_id,
-        created=dates.read(first["created"]) if "created" in first else None,
+        created=dates.read(_with_clock(*filled["created"])) if "created" in first else None,
         title=_label("title", first.get("title")),
         component=_label("component", first.get("component")),
         severity=_label("severity", first.get("severity")),
@@ -96,6 +108,12 @@ def _report(row: Row, dates: Dates, derived_id: str | None) -> Report:
         bucket=_key("bucket", first.get("bucket")) or (link and re.split(r"[,;]", link)[0].lstrip("#")),
         fingerprint=fingerprint if isinstance(fingerprint, list) else None,
     )
+
+
+def _with_clock(date: object, *others: object) -> object:
+    """A date with its time of day, where that has a column of its own."""
+    clock = next((other for other in others if _CLOCK.match(str(other))), None)
+    return f"{date} {clock}" if clock and not re.search(r":|^[\d.]{5}$", str(date)) else date
 
 
 def _is_nothing(value: object) -> bool:

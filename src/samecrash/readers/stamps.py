@@ -4,19 +4,23 @@ import re
 from datetime import datetime, timedelta
 
 from samecrash.errors import InputError
+from samecrash.parsing.gaps import RECORD
 from samecrash.readers.dates import ZONE_HOURS, AmbiguousDateError, Dates
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _STAMP = re.compile(
     rf"""(?<![\d:.])(?:
-        (?: (?P<date> \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d) | (?:19|20)\d{{6}}
+        (?: (?P<date> \d{{4}}[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?
+                    | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d) | (?:19|20)\d{{6}}
                     | \d\d?[-/\ ]{_MONTH}[-/\ ](?:\d{{4}}|\d\d) | {_MONTH}\ \d\d?,?\ \d{{4}} )
           | (?P<weekday> (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\ )?
             (?P<day> {_MONTH}\ \ ?\d\d? | \d\d-\d\d | (?<=^[IWEF])\d{{4}} )
-        ) (?:[T:_]|,?\ \ ?|\ -\ ) )?
-    (?P<clock> \d\d?:\d\d:\d\d (?:[.,:]\d{{1,9}})? | (?(date)\d\d?:\d\d|(?!)) ) (?P<half>\ ?[AP]M\b)?
-    (?P<zone> Z | \ ?[+-]\d\d:?\d\d\b | \ (?:{"|".join(ZONE_HOURS)})\b )?
-    (?(weekday)(?:\ (?P<year>(?:19|20)\d\d)\b)?)""",
+        ) (?:[T:_-]|,?\ \ ?|\ -\ |\ at\ ) )?
+    (?P<clock> \d\d?:\d\d:\d\d (?:[.,:]\d{{1,9}})? | (?(date)\d\d?:\d\d|(?!)) ) (?P<half>\s?(?i:[AP]M)\b)?
+    (?P<zone> Z | \ ?[+-]\d\d:?\d\d\b | (?:\ ?\+|-)[01]\d(?![\w:.-]) | \ (?:UTC|GMT)[+-]\d\d?(?::?\d\d)?\b
+            | \ (?:{"|".join(ZONE_HOURS)})\b )?
+    (?(weekday)(?:\ (?P<year>(?:19|20)\d\d)\b)?)
+    | ^\[?(?P<unix> 1\d{{9}}(?:\.\d{{1,9}}|\d{{3}})? ) (?=[\]\s])""",
     re.VERBOSE,
 )
 _WITHIN = 70
@@ -24,6 +28,7 @@ _WITHIN = 70
 _YEAR_FIRST = re.compile(r"\d\d/\d\d/\d\d \d\d:\d\d:\d\d [A-Z]{4,5} ")
 # A date in an exception's message is not when it was thrown.
 _MESSAGE = re.compile(r"(?:Error|Exception|panic)\w*:")
+_WORDS = re.compile(r"""[a-z][\s:='"(]++$""")
 # A log's clock may be ahead of UTC.
 _CLOCK_AHEAD = timedelta(hours=14)
 
@@ -33,6 +38,12 @@ def stamp_in(line: str) -> re.Match[str] | None:
     if stamp is None or stamp.start() > _WITHIN or _MESSAGE.search(line, 0, stamp.start()):
         return None
     return stamp
+
+
+def is_mention(stamp: re.Match[str]) -> bool:
+    """Whether words lead up to it, as in `took 0:00:05`, so that it may be no time of the log's."""
+    line = stamp.string
+    return bool(_WORDS.search(line, 0, stamp.start())) and not RECORD.match(line)
 
 
 class Clock:
@@ -50,6 +61,8 @@ class Clock:
             self._dates.learn(date)
 
     def read(self, stamp: re.Match[str]) -> datetime | None:
+        if stamp["unix"]:
+            return self.read_value(stamp["unix"])
         clock = (
             re.sub(r"(?<=:\d\d:\d\d)[,:]", ".", stamp["clock"])
             + (stamp["half"] or "")

@@ -15,9 +15,11 @@ from samecrash.readers.entry import Blank, Entry, Options, Place, Problem
 from samecrash.readers.identity import Trail
 from samecrash.readers.rows import Pending, finished, is_tracker
 from samecrash.readers.source import Source
+from samecrash.readers.spread import gathered
 
 _SUFFIXES = (".csv", ".tsv", ".psv", ".tab")
 _NAME = re.compile(r'(?![\d{\[])[^\n"{}]{0,255}')
+_OF_LOGS = {"text", "created", "severity", "component", "release"}
 _HEADER_WITHIN_ROWS = 20
 _HEADER_WITHIN_CHARACTERS = 100_000
 
@@ -55,7 +57,7 @@ def entries(source: Source, options: Options) -> Iterator[Entry]:
             f"No column has a usual name for traces. There are: {listed(header.names)}. "
             "Name the right one with --column text=NAME."
         )
-    return finished(_records(source, header), options)
+    return finished(gathered(_records(source, header)), options)
 
 
 def _header(source: Source, options: Options) -> _Header | None:
@@ -85,6 +87,7 @@ def _records(source: Source, header: _Header) -> Iterator[Pending | Problem]:
         iter(source.readline, ""), delimiter=header.separator, skipinitialspace=True, strict=True
     )
     trail, width = Trail(), len(header.names)
+    is_log = {"text", "created"} <= header.layout.keys() <= _OF_LOGS
     while True:
         place = Place(source.name, header.lines + rows.line_num + 1)
         try:
@@ -98,7 +101,7 @@ def _records(source: Source, header: _Header) -> Iterator[Pending | Problem]:
             yield Problem(place, f"This row has {len(cells)} cells, and the header has {width}.")
         elif _is_filled(cells) and cells != header.names:
             content = "".join(f"{cell.strip()}\0" for cell in cells if cell.strip())
-            yield Pending(place, row_of(header.layout, cells), trail.next_id(content))
+            yield Pending(place, row_of(header.layout, cells), trail.next_id(content), is_log)
 
 
 def _is_filled(cells: list[str]) -> bool:

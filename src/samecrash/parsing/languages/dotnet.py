@@ -4,8 +4,26 @@ import re
 from collections.abc import Iterator
 
 from samecrash.model import Frame
-from samecrash.parsing.gaps import MESSAGE_LINES, find_header, indent_at, is_near, message_in, rest_of_line
-from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern
+from samecrash.parsing.gaps import (
+    MESSAGE_LINES,
+    find_header,
+    has_record,
+    indent_at,
+    is_near,
+    message_in,
+    rest_of_line,
+)
+from samecrash.parsing.language import (
+    Draft,
+    Found,
+    Language,
+    Mark,
+    add_to_chain,
+    kinds,
+    number,
+    one_line,
+    pattern,
+)
 
 _AT = (
     "at",
@@ -57,6 +75,8 @@ _FAMILIAR = r"(?=[\w.+]{0,400}?(?:Exception|Error)\b)"
 _LEADING = pattern(rf"\s*+(?:{_FAMILIAR}|(?=[A-Z]\w*+\.[\w.+]++:\x20)){_TYPE}{_CODE}(?::|\s*+$)")
 _EMBEDDED = pattern(rf"(?<![\w.+])(?=\w++\.|\w+Exception){_FAMILIAR}{_TYPE}{_CODE}(?::|\s*+$)")
 _ANY_TYPE = pattern(rf"Unhandled [Ee]xception[.:] {_TYPE}{_CODE}:")
+# Windows' event log prints each exception whole, the innermost first.
+_EVENT_LOG_OUTER = pattern(" Exception Info: ")
 _ENDS_INNER = re.compile(
     r"inner|intern|inre|indre|sisä|wewn|vnitř|belső|iç |внутренн|εσωτερ|内部|內部|내부", re.I
 )
@@ -85,7 +105,10 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
     in_headers = False
     for mark, following in zip(marks, [*marks[1:], None], strict=True):
         kind, start = mark.lastgroup, mark.start()
-        near = bool(chain) and is_near(text, end, start, MESSAGE_LINES if in_headers else 3)
+        # An inner exception may print its data between its last frame and the divider.
+        is_long = in_headers or (kind == "divider" and level > 0)
+        near = bool(chain) and is_near(text, end, start, MESSAGE_LINES if is_long else 3)
+        near = near and bool(chain[0].type or not has_record(text, end, start))
         if near and in_headers:
             chain[-1].message = message_in(text, end, start).removesuffix("<---").rstrip()
         if kind == "divider":
@@ -101,7 +124,9 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             aggregate.members.append(chain := [])
         elif not (near and in_headers):
             opening = _opening(text, end, start)
-            if opening or not near or kind == "inner":
+            if opening and near and _EVENT_LOG_OUTER.fullmatch(text, end, opening.start):
+                add_to_chain(chain, opening.chain[0], outermost=True)
+            elif opening or not near or kind == "inner":
                 traces.append(opening or Found([] if kind == "inner" else [Draft()], start, start))
                 chain, level, aggregate = traces[-1].chain, 0, None
         end = mark.end()

@@ -64,6 +64,8 @@ _MARKS = kinds(
     frame=rf"{word('at')} (?P<call>{'|'.join(_OTHER_CALLS)})",
     # Error pages, JUnit and jconsole print no "at".
     bare=rf"\n[\t\x20]*+(?P<calls>{_BARE_CALL}(?>[\t\x20]++{_BARE_CALL})*+)",
+    # As Arrays.toString(e.getStackTrace()) prints them.
+    array=rf"\[{_BARE_CALL}(?>, {_BARE_CALL})++",
 )
 _PLAIN_FRAME = re.compile(
     r"at (?:(j(?:ava|dk)\.[a-z0-9.]++)(?:/|@[^/(]++/)|app//|)([^(]++)\(([^):]++):?([0-9]*+)[^\n]*+"
@@ -136,8 +138,8 @@ def _call(call: str) -> Frame:
 
 
 def _frames(mark: Mark) -> Iterable[Frame]:
-    if mark.lastgroup == "bare":
-        return map(_call, _BARE.findall(mark["calls"]))
+    if mark.lastgroup in ("bare", "array"):
+        return map(_call, _BARE.findall(mark[0]))
     if mark.lastgroup == "frame":
         return [_call(mark["call"])]
     parts = _PLAIN_FRAME.split(mark[0])

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from samecrash.model import Frame
-from samecrash.parsing.gaps import Header, find_header, has_prose, indent_at, is_near, lines_above, message_in
+from samecrash.parsing.gaps import (
+    Header,
+    find_header,
+    has_prose,
+    has_record,
+    indent_at,
+    is_near,
+    lines_above,
+    message_in,
+)
 from samecrash.parsing.language import Draft, Found, Language, Mark, kinds, number, one_line, pattern, word
 
 _AT = rf"{word('at')} (?:async )?"
@@ -15,7 +24,7 @@ _MARKS = kinds(
     r":(?P<path_line>\d{1,9}):\d++(?![:\w])|<anonymous>(?!\S| \()|wasm://\S++)",
     named=rf"{_AT}(?:new )?(?P<function>[^\s(]{{1,400}}+(?> (?!at\s)[^\s(]{{1,200}}+){{0,4}}+) \("
     r"(?:<anonymous>|native|index \d++|unknown location|\[native code\]|"
-    rf"(?P<file>(?:(?!\)\x20at\x20)[^\n]|{_WRAP_IN_PATH}){{1,1000}}?)"
+    rf"(?:address at )?(?P<file>(?:(?!\)\x20at\x20)[^\n]|{_WRAP_IN_PATH}){{1,1000}}?)"
     r"(?::(?P<line>\d{1,9}):\d++|(?<=[jt]s):(?P<lone_line>\d{1,9})|:wasm-function\[\d++\]:\w++))\)",
     gecko=r"(?<![^\s\"'`])(?:(?:[\w.]++\x20)?[\w.]++\*)?"
     r"(?P<name>(?:global|module|eval) code|[^\s@\\\"'`]{0,400}+)@"
@@ -26,15 +35,22 @@ _MARKS = kinds(
     r"|\[native code\])\x20*+$",
     firefox_console=r"^[\t\x20]++(?P<shown>[^\s@]{1,400}+)\x20"
     r"(?P<page>https?://\S{1,1000}?):(?P<page_line>\d{1,9})$",
+    vitest=rf"\u276f (?:(?P<case>[^\s:]{{1,400}}+) )?"
+    rf"(?P<spec>\S{{1,400}}?{_SCRIPT}):(?P<spec_line>\d{{1,9}}):\d++",
     console=rf"(?<!\S)(?P<label>\S{{1,400}}+)[\t\x20]@[\t\x20](?P<source>\S{{1,400}}?{_SCRIPT}\S{{0,99}}?)"
     r":(?P<source_line>\d{1,9})",
+)
+_FRAME_GROUPS = (
+    ("function", "name", "label", "shown", "case"),
+    ("file", "path", "url", "script", "source", "page", "spec"),
+    ("line", "lone_line", "path_line", "url_line", "script_line", "source_line", "page_line", "spec_line"),
 )
 _CODE = r"(?: \[[\w-]++\])?"
 _FAMILIAR = rf"(?P<type>(?:[A-Z][\w$.]{{0,200}}?)?(?:Error|Exception|Warning|Rejection)\d?){_CODE}"
 _LEADING = pattern(rf"\s*+(?:Uncaught (?:\(in promise\) )?)?{_FAMILIAR}(?::(?!\S)|\s*+$)")
 _EMBEDDED = pattern(rf"(?<![\w$.])(?!Unhandled){_FAMILIAR}(?::(?!\S)|\s*+$)")
 _ANY_TYPE = pattern(
-    rf"\s*+(?:Uncaught (?:\(in promise\) )?|\[?cause\]?: )?(?P<type>[A-Z][a-z][\w$]*+){_CODE}:(?!\S)"
+    rf"\s*+(?:Uncaught (?:\(in promise\) )?|\[?cause\]?: )?(?P<type>[A-Z][a-z][\w$]*+|error){_CODE}:(?!\S)"
 )
 _LINK = pattern(r"(?:\bcause\]?|Caused by):\s*+\[?\Z", r"(?P<members>\berrors\]?: \[\s*+\Z)")
 _FRAMELESS_CAUSE = pattern(rf"\[cause\]: \[{_FAMILIAR}: (?P<message>[^\n]*)\]")
@@ -43,12 +59,10 @@ _NAMELESS = ("", "<anonymous>", "(anonymous)")
 
 
 def _frame(mark: Mark) -> Frame:
-    name = one_line(mark["function"] or mark["name"] or mark["label"] or mark["shown"] or "")
-    file = mark["file"] or mark["path"] or mark["url"] or mark["script"] or mark["source"] or mark["page"]
+    function, file, line = (next(filter(None, mark.group(*groups)), None) for groups in _FRAME_GROUPS)
+    name = one_line(function or "")
     if file and file.startswith("eval at "):
         file = file.rpartition("(")[2]
-    line = mark["line"] or mark["lone_line"] or mark["path_line"] or mark["url_line"]
-    line = line or mark["script_line"] or mark["source_line"] or mark["page_line"]
     return Frame(None if name in _NAMELESS else name, None, file, number(line))
 
 
@@ -104,7 +118,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
             else:
                 traces.append(Found([draft], header.start, end))
                 chains = [(indent, traces[-1].chain, None)]
-        elif not near or has_prose(text, end, start):
+        elif not near or has_prose(text, end, start) or (not draft.type and has_record(text, end, start)):
             traces.append(Found([draft := Draft()], mark.end() - len(mark[0].lstrip()), end))
             chains = [(0, traces[-1].chain, None)]
         draft.frames.append(_frame(mark))

@@ -23,8 +23,11 @@ _MARKS = kinds(
     lldb=r"frame #(?P<lldb_position>\d{1,9}): 0x[0-9a-f]++(?:\x20(?P<image>[^\n`#]{1,200})`"
     r"(?P<symbol>(?:[^\n#]|#(?=\d++\})){1,4000}?)(?: \+ \d++"
     r"| at (?P<lldb_file>[^\s:]++):(?P<lldb_line>\d{1,9})\S*|$|(?= frame #)))?",
-    tombstone=rf"{_NUMBER}(?P<pc_position>\d{{2,9}}) pc [0-9a-f]++ (?P<library>\S++)(?: \(offset \w++\))?"
-    r"(?: \((?!BuildId)(?P<pc_symbol>[^\n#]{1,4000}?)\+\d++\))?",
+    tombstone=rf"{_NUMBER}(?P<pc_position>\d{{2,9}}) pc [0-9a-f]++ (?P<library>\S++)"
+    r"(?> \((?:deleted|offset \w++)\))*+"
+    r"(?: \((?!BuildId)(?P<pc_symbol>[\w.]++(?=\))|[^\n#]{1,4000}?(?=\+\d++\)))(?:\+\d++)?\))?",
+    systemd=rf"{_NUMBER}(?P<core_position>\d{{1,9}}) 0x[0-9a-f]++ (?P<core_symbol>\S++)"
+    r" \((?P<core_object>\S++) \+ 0x[0-9a-f]++\)",
     frame=rf"{_NUMBER}(?P<position>\d{{1,9}}) "
     r"(?:(?P<special><(?:signal handler called|function called from gdb)>)"
     rf"|(?:(?P<address>0x[0-9a-f]++) (?:in |(?=\())|(?={_NO_ADDRESS}))"
@@ -40,12 +43,18 @@ _GDB_PLACE = pattern(r"\) (?:at (?P<file>\S+):(?P<line>\d{1,9})|from (?P<library
 _QUALIFIERS = re.compile(r"(?: const| volatile| &&?| \[clone [^\]]*\]| \[inlined\]){1,9}$")
 _BRACKET = re.compile(r"[()]")
 
-_THREAD = pattern(r"(?:\bThread (\d+) \((?:Thread|LWP|process)|\bthread #(\d+))")
+_THREAD = pattern(
+    r"\bThread (\d+) \((?:Thread|LWP|process)",
+    r"\bthread #(\d+)",
+    r"\btid: (\d+), name:",
+    r"Stack trace of thread (\d+):",
+)
 _CRASHED = pattern(r'Thread (\d+)(?: "[^"\n]*")? received signal|Current thread is (\d+)|\* thread #(\d+)')
 _SIGNAL = pattern(
     r"(?:received|terminated with) signal (?!SIGINT|SIGSTOP|SIGTSTP)(?P<gdb>\w+, [\w\x20/-]+)",
     r"stop reason = (?!signal SIGSTOP|breakpoint)(?P<lldb>[^\n#]{1,200}?)(?=$| (?:\* )?frame)",
     r"\bsignal \d+ \((?P<android>SIG\w+)\)",
+    r"of user \d+ (?P<systemd>dumped core)",
 )
 _SANITIZER = pattern(
     r"(?:ERROR|WARNING): (?P<report>\w+Sanitizer: (?:[A-Za-z-]++\x20?){1,6}?)(?=\bon\x20|[(:0]|$)",
@@ -83,7 +92,7 @@ def _function(printed: str | None) -> str | None:
             if depth == 0:
                 name = name[: bracket.start()].rstrip()
                 break
-    return None if name in ("", "??", "<null>", "<unknown>") else name
+    return None if name in ("", "??", "<null>", "<unknown>", "n/a") else name
 
 
 def _frame(text: str, mark: Mark, end: int) -> tuple[Frame, int]:
@@ -93,6 +102,8 @@ def _frame(text: str, mark: Mark, end: int) -> tuple[Frame, int]:
         return Frame(name, mark["image"], mark["lldb_file"], number(mark["lldb_line"])), mark.end()
     if mark.lastgroup == "tombstone":
         return Frame(_function(mark["pc_symbol"]), mark["library"]), mark.end()
+    if mark.lastgroup == "systemd":
+        return Frame(_function(mark["core_symbol"]), mark["core_object"]), mark.end()
     name = _function(mark["special"] or mark["function"])
     if mark["gdb"] and (place := _GDB_PLACE.search(text, mark.end(), end)):
         return Frame(name, place["library"], place["file"], number(place["line"])), place.end()
@@ -103,11 +114,13 @@ def _stacks(text: str, marks: list[Mark]) -> list[_Stack]:
     stacks: list[_Stack] = []
     previous = end = 0
     for mark, following in zip(marks, [*marks[1:], None], strict=True):
-        position = int(mark["position"] or mark["lldb_position"] or mark["pc_position"])
+        position = int(
+            mark["position"] or mark["lldb_position"] or mark["pc_position"] or mark["core_position"]
+        )
         goes_on = position == previous + 1 or (position > previous and is_near(text, end, mark.start(), 200))
         if not stacks or not goes_on:
             thread = last_match(_THREAD, text, end, mark.start())
-            stacks.append(_Stack(end, mark.start(), end, [], thread=thread and (thread[1] or thread[2])))
+            stacks.append(_Stack(end, mark.start(), end, [], thread=thread and thread[thread.lastindex or 0]))
         stack = stacks[-1]
         frame, stack.end = _frame(text, mark, following.start() if following else len(text))
         stack.frames.append(frame)

@@ -38,12 +38,14 @@ _MARKS = kinds(
     pytest=rf"(?P<test_file>{_SCRIPT}):(?P<test_line>\d{{1,9}}):"
     rf"(?: in (?P<test_function>{_FUNCTION})|\x20(?P<raised>[A-Z]\w*+)"
     r"(?=\x20*+$|\x20[_=-]{3})|(?=\x20*+$| _\x20_))",
+    rich=rf"│ (?P<rich_file>{_SCRIPT}):(?P<rich_line>\d{{1,9}}) in (?P<rich_function>{_FUNCTION})",
     test=r"(?<!\S)_{3,200}+\x20(?!_)[^\n]{1,300}?\x20_{3,}+",
 )
 _FRAME_GROUPS = {
     "frame": ("function", "file", "line"),
     "cell": ("cell_function", "cell_name", "cell_line"),
     "ipython": ("ipython_function", "ipython_file", "ipython_line"),
+    "rich": ("rich_function", "rich_file", "rich_line"),
     "pytest": ("test_function", "test_file", "test_line"),
 }
 
@@ -85,7 +87,8 @@ def _frame(text: str, mark: Mark, previous_end: int) -> Frame:
 
 def _raised(text: str, start: int, end: int, frame_indent: int | None, *, surely: bool) -> Mark | None:
     """The `Type: message` below a frame and its source. `surely`: no frame follows, so expect one."""
-    lines = list(islice(lines_below(text, start, end), MESSAGE_LINES))
+    unboxed = (pair for pair in lines_below(text, start, end) if not pair[1].lstrip().startswith("│"))
+    lines = list(islice(unboxed, MESSAGE_LINES))
     plausible = None
     for offset, line in lines:
         match = _RAISED.match(text, offset, offset + len(line))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from samecrash.model import Frame
-from samecrash.parsing.gaps import find_header, is_near, lines_above, message_in, rest_of_line
+from samecrash.parsing.gaps import find_header, has_record, is_near, lines_above, message_in, rest_of_line
 from samecrash.parsing.language import Draft, Found, Language, Mark, add_to_chain, kinds, one_line, pattern
 
 _MARKS = kinds(
@@ -82,7 +82,7 @@ def _read(text: str, marks: list[Mark]) -> Iterator[Found]:
                 else:
                     traces.append(Found([draft], first, start))
                 uncaught = False
-            elif not goes_on:
+            elif not goes_on or (not draft.type and has_record(text, end, start)):
                 traces.append(Found([draft := Draft()], start, start))
                 uncaught = False
             draft.frames.append(frame)

@@ -19,6 +19,8 @@ def plain_characters(text: str) -> str:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", BREAK)
     if "^" in text:
         text = text.replace("^M\n", "\n")
+    if "_" in text:  # A carriage return, as a workbook spells it.
+        text = text.replace("_x000D_\n", "\n")
     if "\x1b" in text:
         text = _TERMINAL_CODE.sub("", text)
     if not text.isascii():

@@ -1,6 +1,6 @@
 """Text on its way to being unwrapped, with its marks and the lines that it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from samecrash.parsing.language import Language, Mark
 from samecrash.parsing.languages import LANGUAGES
@@ -105,10 +105,10 @@ class Page:
         self._counted = (offset, line)
         return line
 
-    def source_lines(self, start: int, end: int) -> tuple[int, int]:
-        """The range of original lines that `text[start:end]` came from."""
+    def source_lines(self, start: int, end: int) -> Sequence[int]:
+        """The original lines that `text[start:end]` came from, in order."""
         first, last = self.line_at(start), self.line_at(end)
         if self._origins is None:
-            return max(first - 1, 0), last
-        origins = self._origins[first : last + 1]
-        return max(min(origins)[0], 0), max(origin[1] for origin in origins) + 1
+            return range(max(first - 1, 0), max(last, 1))
+        origins = set(self._origins[first : last + 1])
+        return sorted({max(line, 0) for top, bottom in origins for line in range(top, bottom + 1)})
