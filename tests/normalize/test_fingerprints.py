@@ -13,7 +13,7 @@ from samecrash.config import LIMITS, Settings
 from samecrash.errors import LimitError, NoTraceError
 from samecrash.model import Frame, Report, Thrown, Trace
 from samecrash.normalize import Change, explain, memo, normalize, rules_version, traces_of
-from samecrash.normalize.lists import LANGUAGES
+from samecrash.parsing.languages import LANGUAGES
 
 CALLS = ["a.Cart.total", "a.Checkout.pay", "a.Server.serve"]
 FRAMEWORK = [Frame(name, file="/v/site-packages/kit/app.py") for name in ("dispatch", "serve")]
@@ -229,7 +229,10 @@ odd = st.text(st.sampled_from("a1./\\:$<>()[ \n\x00\x1b\ud800é"), max_size=12) 
 
 
 @given(
-    st.sampled_from([*LANGUAGES, "../other"]), st.lists(st.builds(Frame, odd, odd, odd), max_size=6), odd, odd
+    st.sampled_from([*(language.name for language in LANGUAGES), "../other"]),
+    st.lists(st.builds(Frame, odd, odd, odd), max_size=6),
+    odd,
+    odd,
 )
 def test_any_text_gives_printable_results(language, frames, kind, message):
     result = crash(thrown([*frames, "main"], kind, message), language=language, fingerprint=[message or ""])
@@ -278,3 +281,32 @@ def test_explain_names_each_rule():
 def test_rules_version_follows_the_settings_that_matter():
     assert rules_version(Settings()) == rules_version(Settings(retention_days=3))
     assert rules_version(Settings()) != rules_version(Settings(ignore_frames=("a.",)))
+
+
+IN_JAVA = "a.BadError: no\n\tat a.B.c(B.java:1)\n\tat {}(Unknown Source)\n\tat a.B.d(B.java:2)"
+IN_JAVASCRIPT = "TypeError: no\n    at load ({0}:1:2)\n    at render ({0}:3:4)"
+IN_PYTHON = 'Traceback (most recent call last):\n  File "{}/cart.py", line 1, in total\nKeyError: 1'
+IN_GO = "panic: {}\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:3 +0x1"
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "same", "other"),
+    [
+        (IN_JAVA, "Script1.run", "Script27.run", "Script1.pay"),
+        (IN_JAVA, f"build_{'8x' * 12}$_run.call", f"build_{'2y' * 12}$_run.call", "build_tools$_run.call"),
+        (IN_JAVA, "a.B_Accessor_x1y2z3.set", "a.B_Accessor_k9k2aa.set", "a.C_Accessor_x1y2z3.set"),
+        (IN_JAVA, "a.B$$function$$2.apply", "a.B$$function$$7.apply", "a.C$$function$$2.apply"),
+        (IN_JAVA, "a.ForCodegenStage1$B.next", "a.ForCodegenStage4$B.next", "a.Stage1$B.next"),
+        (IN_JAVA, "a.ASMSerializer_1_B.write", "a.ASMSerializer_12_B.write", "a.ASMSerializer_1_C.write"),
+        (IN_JAVASCRIPT, "https://a.test/orders/123", "https://a.test/orders/45", "https://a.test/users/123"),
+        (IN_JAVASCRIPT, "blob:https://a.test/0a1b-2c", "blob:https://a.test/9f8e-7d", "https://a.test/a.js"),
+        (IN_PYTHON, "/ci/shop@2", "/ci/shop", "/ci/till"),
+        (IN_GO, "dial [fe80::1a]:5432", "dial [2001:db8::ff]:5432", "read [fe80::1a]:5432"),
+        (IN_GO, "timeout after 1m30.5s", "timeout after 250ms", "refused after 250ms"),
+    ],
+)
+def test_what_each_run_or_build_makes_up_is_no_difference(template, one, same, other):
+    first, second, third = (
+        normalize(Report(template.format(part)), Settings()).fingerprint for part in (one, same, other)
+    )
+    assert first == second != third

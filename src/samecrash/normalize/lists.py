@@ -4,7 +4,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-LANGUAGES = ("dotnet", "go", "java", "javascript", "native", "php", "python", "ruby", "rust")
+_FILES = {file.name: file for file in (files(__package__) / "frames").iterdir()}
 
 
 @cache
@@ -17,8 +17,8 @@ def listed(file: str, section: str) -> re.Pattern[str]:
 @cache
 def _sections(file: str) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = {}
-    if file in (*LANGUAGES, "folders"):
-        for line in (files(__package__) / "frames" / f"{file}.txt").read_text("utf-8").splitlines():
+    if found := _FILES.get(f"{file}.txt"):
+        for line in found.read_text("utf-8").splitlines():
             if line.startswith("["):
                 patterns = sections[line.strip("[]")] = []
             elif line and not line.startswith("#"):

@@ -30,6 +30,7 @@ _PSEUDO_FILE = re.compile(r"<(?:frozen )?([^<>/]*)>$")
 _NOTEBOOK_CELL = re.compile(r"<ipython-input-|/ipykernel_\d+/|^/?(?:Cell |Input )?In ?\[")
 _RELEASE = re.compile(r"\d{3}|\d\.\d|(?:^|[-_.])\d+$|^(?=[a-f]*\d)[\da-f]{7,}$|^tmp\w{6,}$|^[A-Za-z]:$")
 _HOME = re.compile(r"(?:/[A-Za-z]:)?/(?:home|Users)/[^/]+")
+_SECOND_WORKSPACE = re.compile(r"@\d\d?(?=/|$)")  # Jenkins runs a concurrent build in job@2.
 _MONOREPO = re.compile(
     r"(/(?:packages|apps|services|libs|plugins|engines)/[^/]+)/(?:src|dist|lib|build|app)/"
 )
@@ -64,11 +65,14 @@ def module_of(file: str, language: str, script_folder: str) -> str:
         return "<cell>"
     if pseudo := _PSEUDO_FILE.search(file):
         return pseudo[1] if "<frozen " in file else pseudo[0]
+    if file.startswith("blob:"):
+        return "<blob>"
     if file.startswith(("node:", "internal/")):
         return "node:" + _EXTENSION.sub("", file.removeprefix("node:"))
     folder, _, stem = _EXTENSION.sub("", below_install(file, language)).rpartition("/")
     if language == "javascript":
-        stem = _BUNDLE_HASH.sub("", stem) or "<bundle>"
+        is_page = file.startswith("http") and stem.isdecimal() and not _EXTENSION.search(_URL.sub("", file))
+        stem = "<n>" if is_page else _BUNDLE_HASH.sub("", stem) or "<bundle>"
     if is_dependency(file, language):
         parts = [*folder.split("/"), stem] if folder else [stem]
     elif script_folder and folder_of(file) == script_folder:
@@ -91,7 +95,7 @@ def _own_parts(folder: str, stem: str) -> list[str]:
     is_root, is_common, holds_checkouts = (
         listed("folders", section).fullmatch for section in ("root", "common", "checkouts")
     )
-    folder = _MONOREPO.sub(r"\1/", folder + "/")[:-1]
+    folder = _MONOREPO.sub(r"\1/", _SECOND_WORKSPACE.sub("", folder) + "/")[:-1]
     parts = [stem]
     while folder:
         parent, _, name = folder.rpartition("/")

@@ -44,6 +44,15 @@ _JAVA = (
         "generated-method", "$", r"\.(handler|redirect|modify|wrapOperation)\$[a-z]{3}[\da-f]{3}\$", r".\1$"
     ),
     _sub("generated-method", "$", r"(\$AjcClosure|\$eval)\d+", r"\1"),
+    _sub("generated-class", "cript", r"^([Ss]cript)\d+(?=[.$])", r"\1"),
+    _sub(
+        "generated-class",
+        "_",
+        r"^(build|settings)_[a-z\d]{20,26}\b|(_Accessor|_Instantiator)_[a-z\d]{1,7}\b",
+        r"\1\2",
+    ),
+    _sub("generated-class", "$", r"(^\$line|CodegenStage|\$\$function\$\$)\d+", r"\1"),
+    _sub("generated-class", "ASM", r"(ASM(?:Des|S)erializer)_\d+", r"\1"),
     _sub("generated-method", "_around", r"_aroundBody\d+", "_aroundBody"),
 )
 

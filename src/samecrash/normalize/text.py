@@ -19,6 +19,8 @@ _VARIABLE = re.compile(
               |(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ )?(?:\d\d?\ )?
                (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\ \d+)
     | (?P<id>[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}
+            |(?<=\[)[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?=[\]%])
+            |(?:\d+(?:\.\d+)?(?:[mµn]s|[hms])){1,3}\b
             |0x[0-9A-Fa-f]+|[0-9a-f]{8,}\b
             |(?:(?=[A-Fa-f]*\d)[0-9A-Fa-f]{6,}
                |(?=(?:[A-Za-z]*\d){4})[A-Za-z\d]{6,}
