@@ -115,6 +115,9 @@ class HashFamily(ABC):
     def measure(self, measure: MeasureLike) -> None:
         self._measure: Measure | None = Measure(measure)
 
+    def is_for(self, measure: Measure) -> bool:
+        return self.measure_name == name_of(measure) if self._measure is None else self._measure == measure
+
     def __repr__(self) -> str:
         return (
             f"<{type(self).__name__} for {self.measure_name}, {self.functions} functions of {self.bits} bits>"

@@ -13,7 +13,6 @@ import numpy as np
 from samecrash.errors import InputError
 from samecrash.hashing import DeepLSH, Guarantee, HashFamily, MinHash, SimHash
 from samecrash.hashing.family import whole_number
-from samecrash.hashing.importing import name_of
 from samecrash.hashing.tokens import Traces
 from samecrash.hashing.training.pairs import Progress
 from samecrash.measures import Corpus, Frames, Measure, MeasureLike, Scorer
@@ -97,7 +96,7 @@ class LshSearch:
         self._trains = family is None or family.model is None
         # A copy, so that fitting the caller's family again cannot part it from the stored codes.
         self.family = copy.copy(family) or _new_family(method, measure, self._options)
-        self._for_this_measure = self.family.measure_name == name_of(measure)
+        self._for_this_measure = self.family.is_for(measure)
         self.guarantee = self.family.guarantee if self._for_this_measure else None
         self._tuned_at = 0
         self._tables = self._new_tables()
@@ -129,7 +128,7 @@ class LshSearch:
         if self._tables.size < max(size, FEWEST_HASHED):
             return None
         goal = Goal(before.k, before.threshold, before.wanted) if before else self._options.goal()
-        prober, newest = self._prober(scorer), np.arange(max(size - queries, 0), size)
+        prober, newest = self._prober(scorer), np.arange(max(size - whole_number("queries", queries, 1), 0), size)
         return Trial(prober, scorer, newest, goal).measure(prober.effort)
 
     def save(self, folder: Path) -> None:
@@ -143,6 +142,7 @@ class LshSearch:
         facts = {
             "options": asdict(self._options),
             "guarantee": self.guarantee and asdict(self.guarantee),
+            "for_this_measure": self._for_this_measure,
             "trains": self._trains,
             "tuned_at": self._tuned_at,
             "size": self._tables.size,
@@ -161,7 +161,9 @@ class LshSearch:
         search = cls("deeplsh", measure, saved, **facts["options"])
         search.guarantee = facts["guarantee"] and Guarantee(**facts["guarantee"])
         search._trains, search._tuned_at = facts["trains"], facts["tuned_at"]
-        search._tables.restore(folder, facts["size"])
+        search._for_this_measure = facts["for_this_measure"]
+        if facts["size"]:
+            search._tables.restore(folder, facts["size"])
         if search._own_frames is not None:
             search._own_frames.restore(folder / "lsh-frames", facts["frames"])
         return search

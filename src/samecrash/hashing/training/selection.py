@@ -16,10 +16,10 @@ from samecrash.measures import kernel
 from samecrash.measures.arrays import Array
 
 SPARE_FUNCTIONS = 1472
-_SWEEPS = 6
+_SWEEPS = 8
 _PARTS = 4
 """One swap looks at this part of the pool."""
-_TABLE_WEIGHTS = {2: 0.01, 4: 0.04, 8: 0.04, 16: 0.02, 32: 0.01}
+_TABLE_WEIGHTS = {2: 0.03, 4: 0.14, 8: 0.16, 16: 0.08, 32: 0.04}
 """How much the tables of each K count."""
 
 
