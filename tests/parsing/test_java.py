@@ -214,3 +214,14 @@ def test_logger_is_not_taken_for_the_type():
     text = f"10:00:00 ERROR c.a.App - failed a.SlotTaken: room{frames}\n\n"
     assert chains(text, "java") == [[("a.SlotTaken", ["a.B.c"])]]
     assert chains(f"10:00:01 WARN org.acme.Dump: stack follows{frames}", "java") == [[(None, ["a.B.c"])]]
+
+
+def test_the_thread_is_that_of_the_header_with_frames():
+    text = 'Exception in thread "a" a.FullError\nException in thread "b" a.BadError\n\tat a.B.c(B.java:1)'
+    assert parse(text)[0].thread == "b"
+
+
+def test_a_module_of_google_play_services():
+    text = "a.BadError\n\tat w3.b.run(:com.google.android.gms@231312044@23.13.12 (190400-519946965):5)"
+    [frame] = parse(text)[0].exceptions[0].frames
+    assert (frame.function, frame.line) == ("w3.b.run", 5)

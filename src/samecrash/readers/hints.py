@@ -2,6 +2,9 @@
 
 import re
 from bisect import bisect_left
+from io import BytesIO
+from itertools import accumulate, compress, pairwise
+from operator import not_
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
@@ -13,6 +16,7 @@ from samecrash.parsing import HINTS
 _SEARCH = BytesAhoCorasick(HINTS, MatchKind.LeftmostFirst, Implementation.DFA)
 _RECORD = re.compile(rb'\{"|[^\n]{0,40}?(?:\d:\d\d:\d\d|INFO|DEBUG|WARN)')
 _VARYING = b"0123456789abcdef"
+_SAMPLE = 16_384
 _SHAPES_KEPT = 200_000
 
 # A window reaches past a hint until the lines passed cost this much. Indented lines, such as gdb's
@@ -49,6 +53,19 @@ class Sieve:
         self._harmless: set[int] = set()
 
     def hinted_lines(self, data: bytes) -> list[int]:
+        """Where the lines start that have a hint and are not known to be harmless."""
+        sample = data[:_SAMPLE]
+        is_dense = 2 * len(_SEARCH.find_matches_as_indexes(sample)) > sample.count(b"\n")
+        return self._shapes_first(data) if is_dense else self._hints_first(data)
+
+    def _shapes_first(self, data: bytes) -> list[int]:
+        """Runs no Python code for a harmless line."""
+        shapes = map(hash, data.translate(None, _VARYING).split(b"\n"))
+        bounds = pairwise(accumulate(map(len, BytesIO(data)), initial=0))
+        unknown = compress(bounds, map(not_, map(self._harmless.__contains__, shapes)))
+        return [start for start, stop in unknown if _SEARCH.find_matches_as_indexes(b"\n" + data[start:stop])]
+
+    def _hints_first(self, data: bytes) -> list[int]:
         starts, stop = [], 0
         for _, offset, _ in _SEARCH.find_matches_as_indexes(data):
             if offset + 1 >= stop:

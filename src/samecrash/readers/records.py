@@ -40,7 +40,9 @@ def exported_report(record: Mapping[str, Any]) -> Report | None:
     """The report in a line of an export, if it has one, with its bucket only where people decided it."""
     if record["samecrash"] != "report" or not record.keys() & {"text", "frames", "traces"}:
         return None
-    return from_record({**record, "bucket": None} if record.get("decided_by") == "samecrash" else record)
+    # In words, because a bare number could be taken for a report's id.
+    label = None if record.get("decided_by") == "samecrash" else f"bucket {record.get('bucket')}"
+    return from_record({**record, "bucket": label})
 
 
 def traces_from(records: object) -> tuple[Trace, ...]:

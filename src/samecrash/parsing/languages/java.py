@@ -42,6 +42,7 @@ _KNOWN_PLACE = (
 )
 _PLACE = (
     rf"{_KNOWN_PLACE}|(?:[^():\s]{{0,200}}+|[^():\n]{{1,200}}\.\w++|[\w.]++:[\w.@-]++):-?\d{{1,9}}"
+    r"|:[\w.]++@\d++@[\w.]++ \([\w-]++\):\d{1,9}"  # A module of Google Play services.
     r"|<generated>|SourceFile|Compiled Code|[Uu]nknown|null|\w{1,200}_groovy"
 )
 # Nearly all frames are plain. A run of them is one mark, and is read without a step of Python for each.
@@ -227,7 +228,7 @@ class _Reader:
         if thread and not (header and is_near(text, above, thread.start(), 1)):
             self._open(Draft(), thread.start(), thread[thread.lastgroup or 0])
         elif header := header or self._unfamiliar_header(start, end, near=near):
-            crashed = _CRASHED_THREAD.search(text, max(start, header.start - 400), header.start)
+            crashed = last_match(_CRASHED_THREAD, text, max(start, header.start - 400), header.start)
             draft = Draft(header.type, header.message)
             if crashed and is_near(text, crashed.end(), header.start, 2):
                 self._open(draft, crashed.start(), crashed[crashed.lastgroup or 0].strip())

@@ -5,6 +5,7 @@ No format is known in advance. Whatever precedes a mark on its line is a prefix 
 
 import re
 from collections import Counter
+from functools import cache, partial
 from itertools import islice, pairwise
 
 from samecrash.parsing.gaps import ALIKE_DIGITS, LEVEL, RECORD, lines_below
@@ -30,7 +31,7 @@ def strip_quotes(page: Page) -> Page:
 def _leads(page: Page) -> dict[str, int]:
     """What stands before each mark that has a line to itself, with its digits made alike."""
     text, spans = page.text, page.spans
-    leads: dict[str, int] = {}
+    leads = []
     previous_end = 0
     for index, (start, end) in enumerate(spans, 1):
         newline = text.rfind("\n", max(previous_end, start - _LONGEST_PREFIX), start)
@@ -38,9 +39,8 @@ def _leads(page: Page) -> dict[str, int]:
         if newline < 0 or not (lead := text[newline + 1 : start]).strip():
             continue
         if index == len(spans) or text.find("\n", start, spans[index][0]) >= 0:
-            lead = lead.translate(ALIKE_DIGITS)
-            leads[lead] = leads.get(lead, 0) + 1
-    return leads
+            leads.append(lead)
+    return Counter("\n".join(leads).translate(ALIKE_DIGITS).split("\n")) if leads else {}
 
 
 def _shape(lead: str) -> tuple[str, ...]:
@@ -82,9 +82,11 @@ def strip_prefixes(page: Page) -> Page:
         return page
     runs: list[list[tuple[str, Origin]]] = []
     open_runs: dict[str, tuple[int, list[tuple[str, Origin]]]] = {}
+    any_prefix = re.compile("|".join(prefix.pattern for prefix in prefixes))
+    source_of = cache(partial(_NOT_SOURCE.sub, ""))
     for index, (line, origin) in enumerate(page.lines()):
-        if match := next(filter(None, [prefix.match("\n" + line) for prefix in prefixes]), None):
-            source = _NOT_SOURCE.sub("", match[0])
+        if match := any_prefix.match("\n" + line):
+            source = source_of(match[0])
             seen, run = open_runs.get(source, (0, []))
             if not run or index - seen > _INTERLEAVING:
                 runs.append(run := [])
