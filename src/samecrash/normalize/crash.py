@@ -33,3 +33,5 @@ class Crash:
     culprit: str
     detail: str = ""
     """The first root cause's message, where its type and frames could be another bug's too."""
+    sources: tuple[str, ...] = ()
+    """The libraries and files near the top of a native stack, which even a nameless frame has."""

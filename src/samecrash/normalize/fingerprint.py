@@ -18,6 +18,7 @@ from samecrash.normalize.text import printable, unquoted
 
 _ENOUGH_FRAMES = 3
 _TITLE_LENGTH = 200
+_SOURCE_FRAMES = 24
 _LAMBDA_NUMBER = re.compile(r"(?:[$-]|func|[bm]__|closure#?)(\d+(?:[._]\d+)*)")
 _DEFAULT_KEY = re.compile(r"\{\{\s*default\s*\}\}")
 
@@ -52,6 +53,7 @@ def normalize(report: Report, settings: Settings) -> Crash:
         title=(printable(report.title or "") or _title(traces[0], root_first[0], culprit))[:_TITLE_LENGTH],
         culprit=culprit,
         detail=details[0],
+        sources=_sources(traces[0]),
     )
 
 
@@ -139,6 +141,11 @@ def _merged(stacks: Sequence[Stack]) -> tuple[str, ...]:
     if len(stacks) == 1:
         return stacks[0].frames
     return tuple(dict.fromkeys(concatenated.from_iterable([stack.frames for stack in stacks])))
+
+
+def _sources(trace: Trace) -> tuple[str, ...]:
+    frames = trace.exceptions[-1].frames[:_SOURCE_FRAMES] if trace.language == "native" else ()
+    return tuple(dict.fromkeys(filter(None, [frame.module or frame.file for frame in frames])))
 
 
 def _culprit(root_first: Sequence[Stack]) -> str:

@@ -21,5 +21,7 @@ class Decision(NamedTuple):
 def recognise(fingerprint: bytes, keyed: bool, history: History) -> int | None:
     """The bucket of a known fingerprint. None if it is new, or spread over buckets that need ranking."""
     row = history.row_of(fingerprint)
-    buckets = [] if row is None else [known.bucket for known in history.at_rows([row])]
-    return max(buckets) if len(buckets) == 1 or (buckets and keyed) else None
+    holders = [] if row is None else history.at_rows([row])
+    if len(holders) == 1 or (holders and keyed):
+        return max(holders, key=lambda known: (known.repeats, known.bucket)).bucket
+    return None

@@ -14,8 +14,7 @@ from samecrash.triage.path import CAUTIOUS_FRAMES
 from samecrash.triage.profile import COMPONENT, ENDS, ROOT_TYPE, Sighting
 
 FEATURES = {
-    "place": "fails in the same function",
-    "path": "same callers",
+    "path": "same failing function and callers",
     "top": "same frames near the top",
     "frames": "same uncommon frames",
     "rarest": "a rare frame in common",
@@ -25,7 +24,9 @@ FEATURES = {
     "lines": "same line numbers",
     "classes": "same classes",
     "packages": "same packages",
+    "sources": "same libraries and source files",
     "words": "similar wording",
+    "rare_word": "a rare word in common",
     "types": "same exception types",
     "message": "similar message",
     "title": "similar title",
@@ -37,20 +38,22 @@ FEATURES = {
     "hours": "bucket seen in recent hours",
     "recent": "among the newest crashes",
     "size": "a bucket with many reports",
+    "repeats": "a trace that came often",
     "votes": "several of its reports are close",
     "recurring": "crashes like this one recur",
-    "specific": "a specific trace",
+    "specific": "telling frames in common",
     "plain_type": "a common exception type",
     "closest": "a close trace is known",
 }
 """Each feature's key in the weights, and the words that users see."""
 AGAINST = ("other_type", "other_lines", "unproven")
 """Their weights stay at or below 0, and all others' at or above."""
-AGE_AND_SIZE = ("days", "hours", "recent", "size", "votes", "recurring")
+AGE_AND_SIZE = ("days", "hours", "recent", "size", "repeats", "votes", "recurring")
 CIRCUMSTANCES = (*AGE_AND_SIZE, "plain_type", "closest", "unproven")
 """Features that say nothing of how alike the two crashes are."""
 
 _DAY = 86_400
+_MOST_REPEATS = 10**9
 _TINY = 1e-12
 _YOUNG = 20
 """With this many distinct traces, a store's term statistics are half trusted."""
@@ -66,16 +69,21 @@ class Comparison(NamedTuple):
     verdicts: list[Verdict]
 
 
+def columns(*names: str) -> list[int]:
+    return [list(FEATURES).index(name) for name in names]
+
+
 def compare(
     sighting: Sighting, row: int | None, candidates: Sequence[Known], counts: Array, rows: int
 ) -> Comparison:
     """`row` is the sighting's own, if it has one. `counts` are the term statistics of all `rows`."""
-    known_rows, buckets, _, profiles, _, _, sizes, last_seen = zip(*candidates, strict=True)
+    known_rows, buckets, _, profiles, _, _, sizes, last_seen, repeats = zip(*candidates, strict=True)
     values = _similarity(overlap.overlaps([sighting.profile, *profiles], counts), rows)
     values |= _fields(sighting.profile, profiles, rows)
     closeness = (values["top"] + values["frames"] + values["calls"]) / 3
     age = np.abs(sighting.created - np.array(last_seen))
     values |= {"days": _fading(age / _DAY, 3_000), "hours": _fading(age / 600, 160_000)}
+    values["repeats"] = 1 - _fading(np.array(repeats) - 1, _MOST_REPEATS)
     values |= _standing(buckets, np.array(sizes), rows - np.array(known_rows), closeness)
     table = np.empty((len(FEATURES), len(candidates)), np.float32)
     for at, name in enumerate(FEATURES):
@@ -92,32 +100,33 @@ def compare(
 
 def _similarity(sums: Array, rows: int) -> dict[str, Array]:
     asked, known = sums[:, :, :1], sums[:, :, 1:]
-    dice = (known[:, SHARED_ASKED] + known[:, SHARED]) / (asked[:, TOTAL] + known[:, TOTAL] + _TINY)
+    asked_total, total = asked[:, TOTAL] + _TINY, known[:, TOTAL] + _TINY
+    dice = (known[:, SHARED_ASKED] + known[:, SHARED]) / (asked_total + total)
     cosine = known[:, PRODUCT] / np.sqrt(asked[:, SQUARES] * known[:, SQUARES] + _TINY**2)
-    packages, lines = known[overlap.PACKAGES], known[overlap.LINES]
-    holders = (known[overlap.FRAMES, HEAVIEST] + _TINY) ** -2 - 1
+    # A trace that was cut short is still contained in the whole one.
+    contained = np.maximum(known[:, SHARED_ASKED] / asked_total, known[:, SHARED] / total)
+    holders = (known[:, HEAVIEST] + _TINY) ** -2 - 2
+    rarest = _fading(holders, rows + _YOUNG) ** 2
+    has_lines = known[overlap.LINES, TOTAL] * asked[overlap.LINES, TOTAL] > 0
     return {
         "top": dice[overlap.TOP],
         "frames": cosine[overlap.FRAMES],
-        "rarest": _fading(holders - 1, rows + 20) ** 2,
+        "rarest": rarest[overlap.FRAMES],
         "own": cosine[overlap.OWN],
+        "specific": 1 - np.exp(-2 * known[overlap.OWN, SHARED]),
         "root": cosine[overlap.ROOT],
         "calls": dice[overlap.CALLS],
-        "lines": dice[overlap.LINES],
-        "other_lines": (dice[overlap.TOP] - dice[overlap.LINES]).clip(0)
-        * (lines[TOTAL] * asked[overlap.LINES, TOTAL] > 0),
+        "lines": contained[overlap.LINES],
+        "other_lines": np.maximum(dice[overlap.TOP] - dice[overlap.LINES], 0) * has_lines,
         "classes": cosine[overlap.CLASSES],
-        # By containment, so that a trace cut short still matches.
-        "packages": np.maximum(
-            packages[SHARED_ASKED] / (asked[overlap.PACKAGES, TOTAL] + _TINY),
-            packages[SHARED] / (packages[TOTAL] + _TINY),
-        ),
+        "packages": contained[overlap.PACKAGES],
+        "sources": dice[overlap.SOURCES],
         "words": cosine[overlap.WORDS],
+        "rare_word": rarest[overlap.WORDS],
         "types": cosine[overlap.TYPES],
+        "plain_type": np.exp(-2 * asked_total[overlap.TYPES]),
         "message": cosine[overlap.MESSAGE],
         "title": cosine[overlap.TITLE],
-        "specific": 1 - np.exp(-2 * known[overlap.OWN, SHARED]),
-        "plain_type": np.exp(-2 * asked[overlap.TYPES, TOTAL]),
     }
 
 
@@ -129,7 +138,6 @@ def _fields(profile: bytes, profiles: Sequence[bytes], rows: int) -> dict[str, A
     path = same[:, :CAUTIOUS_FRAMES].cumprod(axis=1).sum(axis=1)
     depth = max(np.count_nonzero(asked[:CAUTIOUS_FRAMES]), 1)
     return {
-        "place": same[:, 0],
         "path": path / depth,
         "unproven": (1 - path / depth) * _YOUNG / (_YOUNG + rows),
         "other_type": ~same[:, ROOT_TYPE] & (np.minimum(known[:, ROOT_TYPE], asked[ROOT_TYPE]) > 0),

@@ -19,6 +19,8 @@ class Known(NamedTuple):
     last_seen: float
     bucket_size: int
     bucket_last_seen: float
+    repeats: int = 1
+    """How many reports with this fingerprint the bucket holds."""
 
 
 class History(Protocol):

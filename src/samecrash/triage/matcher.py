@@ -26,7 +26,8 @@ BY_WORDS = 10
 NEWEST = 3
 """How many candidates come from each source."""
 
-_RETRIEVAL = Measure("fast", alpha=0.75, beta=16, gamma=0)
+_RETRIEVAL = Measure("fast", alpha=0.25, beta=32, gamma=0)
+"""Rare frames count, wherever they stand. That finds more duplicates than the defaults do, and sooner."""
 
 
 class Matcher:
@@ -50,8 +51,8 @@ class Matcher:
         return len(self._frames)
 
     def add(self, frames_lists: Sequence[Sequence[str]], profiles: Sequence[bytes]) -> None:
-        self._frames.add(frames_lists)
         self._words.add(map(search_words, profiles))
+        self._frames.add(frames_lists)
         count_terms(profiles, self._counts)
 
     def neighbours(self, sighting: Sighting, by_frames: int = BY_FRAMES) -> list[int]:

@@ -19,6 +19,7 @@ class _Entry:
     profile: bytes
     anchor: bool
     last_seen: float
+    repeats: int = 0
 
 
 @dataclass(slots=True)
@@ -45,6 +46,7 @@ class MemoryHistory:
         entry = self._entries[row].setdefault(
             bucket, _Entry(row, bucket, report_id, sighting.profile, False, sighting.created)
         )
+        entry.repeats += 1
         entry.last_seen = max(entry.last_seen, sighting.created)
         if anchor and not entry.anchor:
             entry.anchor = True
@@ -64,7 +66,15 @@ class MemoryHistory:
     def _known(self, e: _Entry) -> Known:
         home = self._buckets[e.bucket]
         return Known(
-            e.row, e.bucket, e.report_id, e.profile, e.anchor, e.last_seen, home.size, home.last_seen
+            e.row,
+            e.bucket,
+            e.report_id,
+            e.profile,
+            e.anchor,
+            e.last_seen,
+            home.size,
+            home.last_seen,
+            e.repeats,
         )
 
 

@@ -20,8 +20,8 @@ from samecrash.triage.profile import (
 )
 
 # The kinds of term. The first four are one frame name under four weightings.
-FRAMES, TOP, OWN, ROOT, LINES, CALLS, CLASSES, PACKAGES, WORDS, TYPES, MESSAGE, TITLE = range(12)
-KINDS = 12
+FRAMES, TOP, OWN, ROOT, LINES, CALLS, CLASSES, PACKAGES, WORDS, TYPES, MESSAGE, SOURCES, TITLE = range(13)
+KINDS = 13
 # What is summed over the terms of one kind.
 TOTAL, SQUARES, SHARED_ASKED, SHARED, PRODUCT, HEAVIEST = range(6)
 

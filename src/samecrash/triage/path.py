@@ -48,7 +48,8 @@ def path_of(chain: tuple[Stack, ...]) -> list[str]:
     """The root cause's own frames, innermost first, and then its wrappers' while there are few."""
     frames: list[str] = []
     for stack in reversed(chain):
-        if len(frames) < ENOUGH_FRAMES:
+        # Where a library did the wrapping, the wrapper's frames only say who waited for the result.
+        if len(frames) < (ENOUGH_FRAMES if any(stack.in_app[:1]) else ENOUGH_FRAMES - 1):
             frames += compress(stack.frames, stack.in_app)
     root = chain[-1]
     own_at = first_own(root)
@@ -61,10 +62,10 @@ def path_of(chain: tuple[Stack, ...]) -> list[str]:
 
 
 def count_helpers(path: list[str]) -> int:
-    """How many frames on top only report errors. Their inner frames may have any name, so gaps are allowed."""
+    """How many frames on top only report errors. Some have plain names, so gaps are allowed."""
     helpers = 0
     for depth, frame in enumerate(path[:-1], 1):
-        if depth > helpers + ENOUGH_FRAMES:
+        if depth > max(helpers + ENOUGH_FRAMES, CAUTIOUS_FRAMES - 1):
             break
         if _REPORTS_ERRORS[frame]:
             helpers = depth

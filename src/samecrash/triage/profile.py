@@ -1,6 +1,6 @@
 """A crash as the ranker sees it: a bounded run of 32-bit tokens, which the store keeps as bytes.
 
-    outline | type, component | where each section ends | frames | marks | words | types | message | title
+    outline | type, component | section ends | frames | marks | words | types | message | sources | title
 
 A frame is two tokens: its name, then 16 bits each of its class and package. Its mark holds its line and
 the flags below.
@@ -21,7 +21,7 @@ from samecrash.triage.outline import LAYOUT, pack_outline
 from samecrash.triage.path import first_own
 from samecrash.triage.tokens import exception_token, owner, short_name, token, word_tokens
 
-PROFILE_VERSION = 4
+PROFILE_VERSION = 5
 
 MAX_STACKS = 8
 MAX_FRAMES = 160
@@ -33,7 +33,7 @@ WORDY_FRAMES = 3
 ROOT_TYPE = LAYOUT.size // 4
 COMPONENT = ROOT_TYPE + 1
 ENDS = COMPONENT + 1
-SECTIONS = 6
+SECTIONS = 7
 IN_APP, ROOT_CAUSE, TOP_OF_STACK, LINE_SHIFT = 1, 2, 4, 8
 
 _TEXT_WORDS = Memo(word_tokens)
@@ -76,6 +76,7 @@ def describe(crash: Crash, report: Report, created: float) -> Sighting:
         _bag(chain.from_iterable(vocabulary)),
         _bag(filter(None, types)),
         _bag(chain.from_iterable(messages)),
+        _bag(map(token, crash.sources)),
         _bag(title),
     ]
     _, *ends = accumulate([len(section) // 4 for section in sections], initial=ENDS + SECTIONS)

@@ -9,7 +9,7 @@ import numpy as np
 from samecrash.measures.arrays import Array
 from samecrash.model import Evidence
 from samecrash.triage.decision import JOIN
-from samecrash.triage.features import CIRCUMSTANCES, FEATURES, Comparison
+from samecrash.triage.features import CIRCUMSTANCES, FEATURES, Comparison, columns
 from samecrash.triage.outline import SURE, Verdict
 from samecrash.triage.weights import Weights
 
@@ -18,6 +18,10 @@ _SLOPE = 0.02
 """Scores that a verdict bounds still rise a little with the evidence, so that they do not tie."""
 _MOST_LOG_ODDS = 20.0
 _WORTH_TELLING = 0.01
+_LIKENESS = columns("frames", "words", "sources")
+"""A candidate that shares none of these is no match, however recent."""
+_DETAILS = columns("message", "title", "lines")
+(_REPEATS,) = columns("repeats")
 _TOLD_LAST = {FEATURES[name] for name in CIRCUMSTANCES}
 
 
@@ -38,13 +42,18 @@ class Model:
         self.odds = np.array([weights.odds[name] for name in FEATURES])
 
     def rank(self, comparison: Comparison, k: int | None = None) -> Ranking:
-        """Of buckets with equal evidence the newest is first: a split last put such reports there."""
+        """Of buckets with equal evidence the newest is first."""
         values, buckets, verdicts = comparison
+        alike = values[:, _LIKENESS].sum(axis=1).tolist()
         ordered = np.lexsort((buckets, (values @ self.order).round(6)))[::-1].tolist()
+        ordered = [at for at in ordered if alike[at] or verdicts[at] is Verdict.IDENTICAL]
         # Age and size may favour a look-alike, but it must not hide the bucket that would take the report.
         if Verdict.IDENTICAL in verdicts:
-            ordered.sort(key=lambda at: verdicts[at] is not Verdict.IDENTICAL)
-        elif Verdict.SAME in verdicts and self.score(comparison, ordered[0]) < JOIN:
+            # People who spread one trace over several buckets went by what its fingerprint leaves out.
+            details = values[:, _DETAILS].sum(axis=1).round(1)
+            keys = list(zip((-details).tolist(), (-values[:, _REPEATS]).tolist(), strict=True))
+            ordered.sort(key=lambda at: keys[at] if verdicts[at] is Verdict.IDENTICAL else (1, 0))
+        elif Verdict.SAME in verdicts and verdicts[ordered[0]] is not Verdict.OPEN:
             ordered.sort(key=lambda at: verdicts[at] is not Verdict.SAME)
         best: dict[int, int] = {}
         for at, bucket in zip(ordered, buckets[ordered].tolist(), strict=True):

@@ -7,15 +7,18 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from samecrash.measures.arrays import Array
-from samecrash.triage.features import AGAINST, CIRCUMSTANCES, FEATURES, Comparison
+from samecrash.triage.features import AGAINST, CIRCUMSTANCES, FEATURES, Comparison, columns
 from samecrash.triage.outline import Verdict
 from samecrash.triage.replay import DIFFERENT, LINKED, UNKNOWN, Question
 from samecrash.triage.scoring import Model
 from samecrash.triage.weights import Weights
 
-ORDER_PULL = 0.3
-ODDS_PULL = 0.5
+Bounds = list[tuple[float, float]]
+
+_ORDER_PULL = 0.3
+_ODDS_PULL = 0.5
 """How strongly each model is drawn towards the prior, against one labelled report."""
+_SCALE_PULL = 10.0
 _BIAS_PULL = 0.02
 _UNEXPLAINED = 0.02
 """Some duplicates look nothing like their bug's other reports. This caps their say in the order."""
@@ -37,7 +40,7 @@ def train(histories: Sequence[Sequence[Question]], prior: Weights, without: Coll
     ]
     start = Model(prior)
     # A report that resembles nothing, such as one without symbols, would teach that likeness is needless.
-    closest = list(FEATURES).index("closest")
+    (closest,) = columns("closest")
     histories = [[it for it in history if it.comparison.values[0, closest] > 0] for history in histories]
     order = _fit_order([question for history in histories for question in history], start.order, bounds)
     ordered = Model(Weights(_named(order), prior.odds, prior.bias))
@@ -62,17 +65,15 @@ def best_known(question: Question, model: Model) -> int | None:
     """The first-ranked candidate of which the labels say anything."""
     values, buckets, verdicts = question.comparison
     known = np.flatnonzero(question.labels != UNKNOWN)
-    if not len(known):
-        return None
     comparison = Comparison(values[known], buckets[known], [verdicts[at] for at in known])
-    return int(known[model.rank(comparison, 1).candidates[0]])
+    return next((int(known[at]) for at in model.rank(comparison, 1).candidates), None)
 
 
-def _fit_order(questions: Sequence[Question], prior: Array, bounds: list[tuple[float, float]]) -> Array:
+def _fit_order(questions: Sequence[Question], prior: Array, bounds: Bounds) -> Array:
     """Make the linked bucket the likeliest under a softmax, each bucket standing as its best candidate."""
     answered = [question for question in questions if LINKED in question.labels]
     if not answered:
-        return np.clip(prior, *np.transpose(bounds))
+        return prior
     labels = np.concatenate([question.labels for question in answered])
     known = labels != UNKNOWN
     values = np.concatenate([question.comparison.values for question in answered])[known].astype(float)
@@ -84,7 +85,7 @@ def _fit_order(questions: Sequence[Question], prior: Array, bounds: list[tuple[f
         changes = np.diff(buckets[ordered], prepend=-1) | np.diff(asker[ordered], prepend=-1)
         best = ordered[changes != 0]
         loss = _softmax_loss(values[best], asker[best], labels[known][best] == LINKED)
-        weights = _minimise(loss, prior, np.full(len(prior), ORDER_PULL), bounds)
+        weights = _minimise(loss, prior, np.full(len(prior), _ORDER_PULL), bounds)
     return weights
 
 
@@ -102,44 +103,51 @@ def _softmax_loss(values: Array, asker: Array, linked: Array) -> Callable[[Array
     return loss
 
 
-def _fit_odds(
-    histories: Sequence[Sequence[Question]], model: Model, bounds: list[tuple[float, float]]
-) -> tuple[Array, float]:
-    """Logistic regression of "is linked" on each question's first bucket, with a bias for each history.
+def _fit_odds(histories: Sequence[Sequence[Question]], model: Model, bounds: Bounds) -> tuple[Array, float]:
+    """Learn from each question's first bucket whether the report is a duplicate, then calibrate the result
+    on whether it is a duplicate of that very bucket.
 
     The odds of a link are taken as the odds of the same bug times the link rate, which is then left out.
     """
-    rows, outcomes, owners = [], [], []
-    for number, history in enumerate(histories):
-        for question in history:
-            if (at := best_known(question, model)) is not None:
-                rows.append(question.comparison.values[at])
-                outcomes.append(question.labels[at])
-                owners.append(number)
-    if not rows:
-        return np.clip(model.odds, *np.transpose(bounds)), model.weights.bias
-    values, labels, owner = np.array(rows, float), np.array(outcomes), np.array(owners)
-    linked, importance = labels == LINKED, np.where(labels == DIFFERENT, _CERTAIN, 1.0)
-    offsets = np.log([link_rate(history) for history in histories])[owner] * (labels != DIFFERENT)
-    features = len(FEATURES)
+    firsts = [
+        (question.comparison.values[at], question.labels[at], question.is_duplicate, number)
+        for number, history in enumerate(histories)
+        for question in history
+        if (at := best_known(question, model)) is not None
+    ]
+    if not firsts:
+        return model.odds, model.weights.bias
+    values, labels, is_duplicate, owner = map(np.array, zip(*firsts, strict=True))
+    parted = labels == DIFFERENT
+    importance = np.where(parted, _CERTAIN, 1.0)
+    offsets = np.log([link_rate(history) for history in histories])[owner] * ~parted
+    biases = np.full(len(histories), model.weights.bias)
 
-    def loss(weights: Array) -> tuple[float, Array]:
-        logits = values @ weights[:features] + weights[features:][owner] + offsets
-        slopes = importance * (expit(logits) - linked)
-        total = importance @ (np.logaddexp(0, logits) - linked * logits)
-        return float(total), np.append(slopes @ values, np.bincount(owner, slopes, len(histories)))
+    def regress(inputs: Array, outcomes: Array, prior: Array, pull: float, limits: Bounds) -> list[Array]:
+        """Logistic regression with a bias for each history, since their rates of duplicates differ."""
 
-    prior = np.append(model.odds, np.full(len(histories), model.weights.bias))
-    pulls = np.repeat([ODDS_PULL, _BIAS_PULL], [features, len(histories)])
-    fitted = _minimise(loss, prior, pulls, bounds + [(-2 * _MOST, _MOST)] * len(histories))
-    return fitted[:features], float(fitted[features:][owner].mean())
+        def loss(weights: Array) -> tuple[float, Array]:
+            logits = inputs @ weights[: len(prior)] + weights[len(prior) :][owner] + offsets
+            slopes = importance * (expit(logits) - outcomes)
+            total = importance @ (np.logaddexp(0, logits) - outcomes * logits)
+            return float(total), np.append(slopes @ inputs, np.bincount(owner, slopes, len(biases)))
+
+        pulls = np.repeat([pull, _BIAS_PULL], [len(prior), len(biases)])
+        fitted = _minimise(loss, np.append(prior, biases), pulls, limits + [(-np.inf, np.inf)] * len(biases))
+        return np.split(fitted, [len(prior)])
+
+    odds, _ = regress(values.astype(float), is_duplicate & ~parted, model.odds, _ODDS_PULL, bounds)
+    scale, calibrated = regress(
+        (values @ odds)[:, None], labels == LINKED, np.ones(1), _SCALE_PULL, [(0.1, 10)]
+    )
+    return scale * odds, float(calibrated[owner].mean())
 
 
 def _minimise(
     loss: Callable[[Array], tuple[float, Array]],
     prior: Array,
     pulls: Array,
-    bounds: list[tuple[float, float]],
+    bounds: Bounds,
 ) -> Array:
     def pulled(weights: Array) -> tuple[float, Array]:
         value, slopes = loss(weights)

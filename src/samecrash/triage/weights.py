@@ -27,9 +27,10 @@ class Weights:
     def from_json(text: str) -> "Weights":
         try:
             weights = Weights(**json.loads(text))
+            known = set(weights.order) == set(weights.odds) == set(Weights.default().order)
         except (TypeError, ValueError) as error:
             raise InputError(f"These are not ranking weights ({error}).") from error
-        if not set(weights.order) == set(weights.odds) == set(Weights.default().order):
+        if not known:
             raise InputError("These weights were fitted by another version of samecrash.")
         return weights
 

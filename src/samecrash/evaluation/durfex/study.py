@@ -53,7 +53,8 @@ class Study:
     def periods(self) -> Array:
         """Each report's year, or its tenth of an undated history."""
         if self.is_dated:
-            return self.history.times.astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
+            years = self.history.times.astype("datetime64[s]").astype("datetime64[Y]")
+            return np.asarray(1970 + years.astype(int))
         return 1 + 10 * np.arange(len(self.history)) // len(self.history)
 
 
@@ -93,6 +94,6 @@ def _run(method: Durfex, groups: Array, queries: Array, oldest: Array) -> Run:
         seconds = time.process_time() - clock
         scores, group, past, window = features @ method.weights, groups[query], groups[:query], oldest[query]
         rankings = (scores, past), (features[:, 0], past), (scores[window:], past[window:])
-        results.append([*(rank_of(group, *ranking, random) for ranking in rankings), seconds])
+        results.append([*(rank_of(group, by, among, random) for by, among in rankings), seconds])
         clock = time.process_time()
     return Run(method.weights, method.corpus.vocabulary.size, *np.transpose(results))

@@ -13,7 +13,7 @@ from samecrash.measures.arrays import Array
 from samecrash.model import DEFAULT_PROJECT, Report
 from samecrash.normalize import normalize
 from samecrash.normalize.crash import Crash
-from samecrash.store.groups import names_its_group
+from samecrash.store.links import names_its_group
 from samecrash.triage.profile import Sighting, describe
 
 
@@ -34,7 +34,8 @@ class LabelledHistory:
         given = _of_one_project(list(reports), project)
         if all(report.created for report in given):
             given.sort(key=_seconds)
-        kept, crashes, groups = [], [], []
+        kept: list[Report] = []
+        crashes, groups = [], []
         first: dict[object, int] = {}
         # A report without a trace may still be the link between two that have one.
         for report, group in zip(given, _linked_groups(given), strict=True):

@@ -46,16 +46,14 @@ def mean_of(values: Array, groups: Array) -> Estimate:
     return Estimate(float(values.mean()), float(low), float(high))
 
 
-def block_auc(scores: Array, is_duplicate: Array) -> Estimate:
+def block_auc(scores: Array, is_duplicate: Array, counted: Array | bool = True) -> Estimate:
     """How often a duplicate outscores a new report of the same block, over all such pairs.
 
     Blocks keep a change in the rate of duplicates over the years from passing for skill.
     """
-    blocks = [
-        (scores[at : at + AUC_BLOCK], is_duplicate[at : at + AUC_BLOCK])
-        for at in range(0, len(scores), AUC_BLOCK)
-    ]
-    wins = [(1 + np.sign(block[known, None] - block[~known])) / 2 for block, known in blocks]
+    blocks = np.arange(len(scores)) // AUC_BLOCK
+    members = ((blocks == block) & counted for block in np.unique(blocks))
+    wins = [(1 + np.sign(scores[it & is_duplicate, None] - scores[it & ~is_duplicate])) / 2 for it in members]
     pairs = sum(won.size for won in wins)
     if not pairs:
         return Estimate(np.nan, np.nan, np.nan)
@@ -67,6 +65,13 @@ def block_auc(scores: Array, is_duplicate: Array) -> Estimate:
     resampled = sum(((draws(len(won)) @ won) * draws(won.shape[1])).sum(axis=1) for won in wins if won.size)
     low, high = np.percentile(resampled / pairs, [2.5, 97.5])
     return Estimate(float(sum(won.sum() for won in wins) / pairs), float(low), float(high))
+
+
+def roc_curve(scores: Array, is_duplicate: Array) -> list[Array]:
+    """The shares of new reports and of duplicates above each score."""
+    cuts = np.append(-np.inf, np.unique(scores))
+    sides = np.sort(scores[~is_duplicate]), np.sort(scores[is_duplicate])
+    return [1 - np.searchsorted(side, cuts, side="right") / max(len(side), 1) for side in sides]
 
 
 def score_grouping(buckets: Sequence[Hashable], groups: Array, start: int) -> Grouping:

@@ -11,7 +11,14 @@ from samecrash.errors import InputError
 from samecrash.evaluation.output import Table, plot
 from samecrash.evaluation.ranking.baseline import Outcome, corpus_of, replay_measure, tune
 from samecrash.evaluation.ranking.labelled import LabelledHistory
-from samecrash.evaluation.ranking.metrics import AUC_BLOCK, Grouping, block_auc, mean_of, score_grouping
+from samecrash.evaluation.ranking.metrics import (
+    AUC_BLOCK,
+    Grouping,
+    block_auc,
+    mean_of,
+    roc_curve,
+    score_grouping,
+)
 from samecrash.evaluation.ranking.ranker import (
     TRAIN_SHARE,
     Replayed,
@@ -22,7 +29,6 @@ from samecrash.evaluation.ranking.ranker import (
 from samecrash.measures import Measure
 from samecrash.measures.arrays import Array
 from samecrash.triage.decision import JOIN, SUGGEST
-from samecrash.triage.features import AGE_AND_SIZE
 from samecrash.triage.training import link_rate, train
 from samecrash.triage.weights import Weights
 
@@ -47,7 +53,8 @@ class Evaluation:
         return self.history.is_duplicate[self.start :]
 
     def tables(self) -> dict[str, Table]:
-        unseen = self.is_duplicate & ~self.history.is_repeat[self.start :]
+        is_unseen = ~self.history.is_repeat[self.start :]
+        unseen = self.is_duplicate & is_unseen
         scored = f"the last {len(self.history) - self.start:,} of {len(self.history):,} reports"
         return {
             "ranking": self._ranks(
@@ -56,8 +63,15 @@ class Evaluation:
             "ranking-unseen": self._ranks("The same, without traces that were seen before", unseen),
             "novelty": Table(
                 f"Duplicate against new, within blocks of {AUC_BLOCK} reports",
-                ("Method", "AUC", "Low", "High"),
-                [(name, *block_auc(it.best, self.is_duplicate)) for name, it in self.outcomes.items()],
+                ("Method", "AUC", "Low", "High", "AUC without traces seen before"),
+                [
+                    (
+                        name,
+                        *block_auc(best, self.is_duplicate),
+                        block_auc(best, self.is_duplicate, is_unseen).value,
+                    )
+                    for name, (_, best) in self.outcomes.items()
+                ],
             ),
             "calibration": Table(
                 f"How often the fitted ranker's first bucket is the linked one; {self.link_rate:.0%} of "
@@ -103,8 +117,7 @@ class Evaluation:
         ):
             for name, (ranks, best) in self.outcomes.items():
                 recall.plot(sizes, (ranks[self.is_duplicate, None] <= sizes).mean(axis=0), label=name)
-                known = self.is_duplicate[np.lexsort((self.is_duplicate, -best))]
-                roc.plot(np.cumsum(~known) / max((~known).sum(), 1), np.cumsum(known) / known.sum())
+                roc.plot(*roc_curve(best, self.is_duplicate))
             recall.set(xlabel="List size", ylabel="Duplicates whose bug is listed")
             roc.set(xlabel="New reports taken for duplicates", ylabel="Duplicates recognised (all blocks)")
             recall.legend(fontsize=7)
@@ -126,23 +139,22 @@ def evaluate(
     *,
     train_share: float = TRAIN_SHARE,
     tuned: bool = True,
-    joins: Sequence[float] = (JOIN,),
     step: Callable[[int, int], None] = lambda done, total: None,
 ) -> Evaluation:
     """Fit and tune on the first `train_share` of the history, and score the rest."""
     start, stop = int(train_share * len(history)), len(history)
     if not len(history.duplicates(start, stop)):
         raise InputError(f"The last {stop - start:,} reports hold no duplicate to score. Lower --train.")
-    steps = 1 + len(measures) + len(joins)
+    steps = 2 + len(measures)
     step(0, steps)
     replayed = Replayed(history)
     lessons = replayed.before(start)
-    rankers = {
-        FITTED: train([lessons], Weights.default()),
-        AGELESS: train([lessons], Weights.default(), without=AGE_AND_SIZE),
-        DEFAULT: Weights.default(),
+    fitted = train([lessons], Weights.default())
+    outcomes = {
+        FITTED: replayed.outcome(fitted, start, stop),
+        AGELESS: replayed.ageless_outcome(start, stop),
+        DEFAULT: replayed.outcome(Weights.default(), start, stop),
     }
-    outcomes = {name: replayed.outcome(weights, start, stop) for name, weights in rankers.items()}
     for done, measure in enumerate(measures, 1):
         step(done, steps)
         variants = {measure.name: measure}
@@ -152,10 +164,12 @@ def evaluate(
         for name, variant in variants.items():
             corpus = corpus_of(history.traces, variant)
             outcomes[name] = replay_measure(corpus, variant, history.groups, np.arange(start, stop))
-    buckets = {EXACT: exact_hashes(history), SIGNATURE: top_signatures(history)}
-    for done, join in enumerate(joins, 1 + len(measures)):
-        step(done, steps)
-        buckets[f"{FITTED}, joining at {join:g}"] = own_buckets(history, rankers[FITTED], join)
+    step(steps - 1, steps)
+    buckets = {
+        EXACT: exact_hashes(history),
+        SIGNATURE: top_signatures(history),
+        FITTED: own_buckets(history, fitted),
+    }
     groupings = {name: score_grouping(keys, history.groups, start) for name, keys in buckets.items()}
     return Evaluation(history, start, outcomes, groupings, link_rate(lessons))
 
