@@ -225,3 +225,8 @@ def test_a_module_of_google_play_services():
     text = "a.BadError\n\tat w3.b.run(:com.google.android.gms@231312044@23.13.12 (190400-519946965):5)"
     [frame] = parse(text)[0].exceptions[0].frames
     assert (frame.function, frame.line) == ("w3.b.run", 5)
+
+
+def test_a_stray_line_below_a_main_that_was_called_by_reflection():
+    text = "a.BadError\n\tat a.B.main(B.java:1)\nsaved\n\tat java.lang.reflect.Method.invoke(Native Method)"
+    assert chains(text, "java") == [[("a.BadError", ["a.B.main", "java.lang.reflect.Method.invoke"])]]

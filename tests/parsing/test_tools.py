@@ -38,7 +38,7 @@ EXPECTED = {
         ("System.TypeInitializationException", ["Shop.Program.Main"]),
         ("System.IO.FileNotFoundException", ["System.IO.__Error.WinIOError", "Shop.Program.Load"]),
     ],
-    "go_gin": [(None, ["panicmem", "(*H).Get", "(*Context).Next"])],
+    "go_gin": [(None, ["runtime.panicmem", "h.(*H).Get", "gin.(*Context).Next"])],
     "native_logcat": [(None, ["abort", "Game::tick", "com.acme.Game.step", "Java_com_acme_run"])],
     "native_tombstone": [(None, ["Game::draw", "Game::tick"])],
     "native_systemd": [(None, [None, "raise", "cart_total", "main"])],

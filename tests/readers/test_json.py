@@ -118,7 +118,7 @@ def test_an_export_is_handed_on_and_only_peoples_buckets_are_labels(write):
         {"samecrash": "report", "id": "b", "text": JAVA, "bucket": 1, "decided_by": "samecrash"},
     ))  # fmt: skip
     assert [type(entry) for entry in entries(path)] == [Exported] * 3
-    assert [(report.id, report.bucket) for report in read(path)] == [("a", "1"), ("b", None)]
+    assert [(report.id, report.bucket) for report in read(path)] == [("a", "bucket 1"), ("b", None)]
 
 
 def test_github_issues(write):
@@ -189,3 +189,11 @@ def test_issues_from_the_api_of_jira(write, description):
     [report] = read(write("a.json", json.dumps({"issues": [{"id": "9", "key": "SHOP-2", "fields": fields}]})))
     assert (report.id, report.ticket, report.bucket, report.resolved) == ("SHOP-2", "SHOP-2", "SHOP-1", None)
     assert (report.text.strip(), report.created) == (JAVA.strip(), utc(2024, 3, 1, 10, 15))
+
+
+def test_github_duplicates_in_a_sentence_and_the_year_one_for_never(write):
+    said = ["Thanks! This is a duplicate of #1.", "This is not a duplicate of #1."]
+    issues = [{"number": 2, "body": JAVA, "state": "CLOSED", "comments": [{"body": body}]} for body in said]
+    issues += [{"number": 3, "body": JAVA, "closedAt": "0001-01-01T00:00:00Z"}]
+    reports = read(write("issues.json", json.dumps(issues)))
+    assert [(r.bucket, r.resolved) for r in reports] == [("1", None), (None, True), (None, False)]

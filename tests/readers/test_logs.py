@@ -4,6 +4,7 @@ import io
 import json
 import os
 import tracemalloc
+from datetime import datetime
 from itertools import zip_longest
 
 import pytest
@@ -324,3 +325,11 @@ def test_exports_with_a_row_for_each_line(write, export, step):
     reports = list(read(write(*export(rows))))[::step]
     assert [parse(report.text) for report in reports] == [parse(JAVA), parse(PYTHON), parse(JAVA)]
     assert reports[0].created.timestamp() == 1709288100 + 700
+
+
+def test_a_time_with_no_date_is_not_put_after_the_file_was_written(write):
+    path = write("app.log", f"23:59:00.000 ERROR failed\n{JAVA}\n")
+    written = datetime(2024, 3, 2, 12).timestamp()
+    os.utime(path, (written, written))
+    [report] = read(path)
+    assert report.created == utc(2024, 3, 1, 23, 59)

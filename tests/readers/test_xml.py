@@ -103,3 +103,10 @@ def test_bad_xml_is_named(write, text, count, message):
     reports, [problem] = outcome(write("export.xml", text))
     assert len(reports) == count
     assert message in problem
+
+
+def test_colour_codes_written_as_character_references(write):
+    colours = "&#27;[31m&#x1B;[0m" * 9_000
+    text = f"<testsuite><testcase><error>{colours}\n{html.escape(JAVA)}</error></testcase></testsuite>"
+    [report] = read(write("results.xml", text))
+    assert JAVA in report.text

@@ -8,7 +8,7 @@ from samecrash.readers.json_values import objects, string
 
 _URL = re.compile(r"/([^/]+/[^/]+)/(?:issues|pull)/\d+$")
 _DUPLICATE_OF = re.compile(
-    r"^\W{0,3}(?:clos(?:ed|ing) as )?(?:a )?duplicate of:? "
+    r"(?:^\W{0,3}|[.!] )(?:clos(?:ed|ing) (?:this )?as |this (?:issue )?is )?(?:a )?duplicate of:? "
     r"(?:(?:https://[^/\s]+/)?([\w.-]+/[\w.-]+))?(?:#|/issues/)(\d+)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -36,9 +36,15 @@ def convert(record: dict[str, Any]) -> Row:
         "title": [record.get("title")],
         "created": [record.get("createdAt"), record.get("created_at")],
         "status": ["duplicate" if str(reason).lower() == "duplicate" else record.get("state")],
-        "resolved": [record.get("closedAt"), record.get("closed_at"), record.get("closed")],
+        "resolved": [_closed_at(record), record.get("closed")],
         "duplicate_of": [_key(link[1] or repository, link[2]) if link else None],
     }
+
+
+def _closed_at(record: dict[str, Any]) -> object:
+    """Some versions of `gh` write the year 1 for never."""
+    moment = record.get("closedAt", record.get("closed_at"))
+    return False if str(moment).startswith("0001-") else moment
 
 
 def _key(repository: str | None, number: object) -> str:

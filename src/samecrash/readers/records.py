@@ -41,7 +41,8 @@ def exported_report(record: Mapping[str, Any]) -> Report | None:
     if record["samecrash"] != "report" or not record.keys() & {"text", "frames", "traces"}:
         return None
     # In words, because a bare number could be taken for a report's id.
-    label = None if record.get("decided_by") == "samecrash" else f"bucket {record.get('bucket')}"
+    is_label = record.get("bucket") is not None and record.get("decided_by") != "samecrash"
+    label = f"bucket {record['bucket']}" if is_label else None
     return from_record({**record, "bucket": label})
 
 

@@ -1,7 +1,7 @@
 """The time at the start of a log line."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from samecrash.errors import InputError
 from samecrash.parsing.gaps import RECORD
@@ -51,6 +51,8 @@ class Clock:
 
     def __init__(self, dates: Dates, written: datetime) -> None:
         self._dates, self._latest = dates, written + _CLOCK_AHEAD
+        # Nothing else checks the day of a bare time, so there only this machine's zone may be ahead.
+        self._latest_bare = max(written, written.astimezone().replace(tzinfo=UTC)) + timedelta(minutes=1)
         self._may_be_year_first = dates.day_first is None
 
     def learn(self, text: str) -> None:
@@ -73,15 +75,15 @@ class Clock:
         if stamp["date"]:
             return self.read_value(f"{stamp['date']} {clock}")
         if day := stamp["day"]:
+            latest = self._latest
             day = f"{day[:2]}-{day[-2:]}" if day[0].isdigit() else day
-            years = (
-                [int(stamp["year"])] if stamp["year"] else range(self._latest.year, self._latest.year - 5, -1)
-            )
+            years = [int(stamp["year"])] if stamp["year"] else range(latest.year, latest.year - 5, -1)
             dates = [f"{year}-{day}" if day[0].isdigit() else f"{day} {year}" for year in years]
         else:
-            dates = [f"{self._latest - timedelta(days=back):%Y-%m-%d}" for back in range(3)]
+            latest = self._latest_bare
+            dates = [f"{latest - timedelta(days=back):%Y-%m-%d}" for back in range(-1, 3)]
         moments = (self.read_value(f"{date} {clock}") for date in dates)
-        return next((moment for moment in moments if moment and moment <= self._latest), None)
+        return next((moment for moment in moments if moment and moment <= latest), None)
 
     def read_value(self, value: object) -> datetime | None:
         try:

@@ -32,7 +32,9 @@ _ROOT = re.compile(
     r"(?:\s*+(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>))*+\s*<([\w.:-]+)", re.DOTALL
 )
 # Trackers and test runners write these although XML forbids them.
-_CONTROLS = re.compile(r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROLS = re.compile(r"(?:\x1b|&#(?:27|x1[bB]);)(?:\[[\d;]{0,20}m)?|[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_OPEN_REFERENCE = re.compile(r"&#?\w*\Z")
+_LONGEST_REFERENCE = len("&#x1b;")
 
 
 def recognises(source: Source, options: Options) -> bool:
@@ -97,6 +99,9 @@ class _Feed:
     def read(self, size: int = -1) -> str:
         # Ever larger pieces keep the time linear when the parser rescans one long token.
         text = self._source.read(max(size, min(self.held, LIMITS.report_size // 8)))
+        for _ in range(_LONGEST_REFERENCE):  # A piece must not end inside one.
+            if _OPEN_REFERENCE.search(text[-_LONGEST_REFERENCE:]):
+                text += self._source.read(1)
         self.held += len(text)
         if self.held > LIMITS.report_size:
             raise too_long()

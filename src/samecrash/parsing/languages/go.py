@@ -1,6 +1,7 @@
 """Go: panics, fatal errors, goroutine dumps, and the stacks that error and logging packages print."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from samecrash.model import Frame
 from samecrash.parsing.gaps import has_record, is_near, last_match, rest_of_line
@@ -27,6 +28,12 @@ _CRASH = pattern(
 _AFTER_MESSAGE = pattern(r"\x20*(?:\[recovered|\[signal\x20|runtime stack:).*")
 
 
+def _gin_frame(mark: Mark) -> Frame:
+    """Gin leaves out the package, which is nearly always named after its folder."""
+    package = PurePosixPath(mark["gin_file"]).parent.name.partition("@")[0] or "main"
+    return Frame(f"{package}.{mark['method']}", None, mark["gin_file"], int(mark["gin_line"]))
+
+
 def _goes_on(text: str, first: Mark, end: int, mark: Mark) -> bool:
     """Whether `mark` belongs to the stack that runs from `first` to `end`."""
     if mark.lastgroup in ("goroutine", "runtime") or not is_near(text, end, mark.start(), 2):
@@ -44,7 +51,7 @@ def _stacks(text: str, marks: list[Mark]) -> Iterator[tuple[Mark, list[Frame], i
             yield first, frames, end
             first, frames, previous = mark, [], None
         if kind == "gin":
-            frames.append(Frame(mark["method"], None, mark["gin_file"], int(mark["gin_line"])))
+            frames.append(_gin_frame(mark))
         elif kind == "place" and previous and previous.lastgroup == "call":
             frames.append(Frame(previous["function"], None, mark["file"], int(mark["line"])))
         previous, end = mark, mark.end()

@@ -116,6 +116,7 @@ _new = tuple.__new__
 _FRAME_CLASS, _NONE = repeat(Frame), repeat(None)
 _line_number = lru_cache(maxsize=1 << 14)(number)
 _OUTERMOST = ("java.lang.Thread.run", ".main")
+_REFLECTION = pattern(r"at \S{0,200}?\.reflect\.")  # Launchers call a `main` by it.
 
 
 def _less_origin(frame: Frame) -> Frame:
@@ -187,6 +188,7 @@ class _Reader:
         self._lead_up(start, end)
         frames = self.draft.frames
         is_over = had_lines and frames and (frames[-1].function or "").endswith(_OUTERMOST)
+        is_over = is_over and not _REFLECTION.match(self.text, end)
         if not self.chains or self.draft.omitted or is_over:
             self._open(Draft(), end)
 
