@@ -104,7 +104,7 @@ def list_buckets(
 
 @router.get("/buckets/{bucket}")
 def get_bucket(store: TheStore, bucket: int) -> Bucket:
-    """A merged bucket's id leads to its successor, here and below."""
+    """A merged bucket's id leads to its successor, in every request but a deletion."""
     return store.bucket(bucket)
 
 

@@ -15,7 +15,7 @@ from samecrash.errors import NotFoundError
 from samecrash.model import DEFAULT_PROJECT, Event
 from samecrash.server.context import TheStore
 from samecrash.store import Store
-from samecrash.store.actions import UNDOABLE
+from samecrash.store.undoing import can_undo
 
 _MOST_SUGGESTIONS = 99
 # Control codes, direction overrides and lone surrogates.
@@ -84,7 +84,7 @@ def _percent(probability: float) -> str:
 
 
 def _undoable(history: list[Event]) -> Event | None:
-    return next((event for event in history if event.kind in UNDOABLE and not event.undone), None)
+    return next(filter(can_undo, history), None)
 
 
 def _ago(moment: datetime) -> str:
