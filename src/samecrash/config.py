@@ -58,7 +58,7 @@ class Settings:
     webhook_secret: str = ""
 
     @classmethod
-    def load(cls) -> "Settings":
+    def load(cls, **unless_given: Any) -> "Settings":
         """Read the file that `SAMECRASH_CONFIG` names, or samecrash.toml in the working folder."""
         named = os.environ.get("SAMECRASH_CONFIG")
         path = Path(named or "samecrash.toml")
@@ -76,7 +76,7 @@ class Settings:
         for key, default in defaults.items():
             if (value := os.environ.get(variable := f"SAMECRASH_{key.upper()}")) is not None:
                 values[key] = _like(default, value, variable)
-        return cls(**values)
+        return cls(**unless_given | values)
 
 
 def _like(default: object, value: object, origin: str) -> Any:

@@ -1,9 +1,12 @@
 """The plain, frozen data that the layers hand each other."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from numbers import Integral
 from typing import Any, Literal, NamedTuple
+from uuid import UUID
 
 from samecrash.errors import InputError
 
@@ -87,7 +90,11 @@ class Report:
                 object.__setattr__(self, name, tuple(names))
         for name in ("id", "bucket"):
             if not isinstance(label := getattr(self, name), str | None):
-                object.__setattr__(self, name, str(label))
+                object.__setattr__(self, name, _label(name, label))
+        if self.traces is not None and not (
+            isinstance(self.traces, list | tuple) and all(isinstance(it, Trace) for it in self.traces)
+        ):
+            raise InputError("A report's traces must be a list of Trace.")
         if not isinstance(self.created, datetime | None):
             raise InputError("A report's created must be a datetime.")
         if not isinstance(self.resolved, bool | datetime | None):
@@ -98,6 +105,15 @@ class Report:
                     raise InputError(f"A report's {name} cannot be in the year {moment.year}.")
                 if moment.tzinfo is None:
                     object.__setattr__(self, name, moment.replace(tzinfo=UTC))
+
+
+def _label(name: str, value: object) -> str | None:
+    """Data frames give whole numbers as floats, and an empty cell as NaN."""
+    if isinstance(value, float) and (value.is_integer() or math.isnan(value)):
+        return None if math.isnan(value) else str(int(value))
+    if isinstance(value, Integral | UUID) and not isinstance(value, bool):
+        return str(value)
+    raise InputError(f"A report's {name} must be text or a whole number.")
 
 
 class Evidence(NamedTuple):

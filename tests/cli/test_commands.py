@@ -81,6 +81,8 @@ def test_a_bad_record_is_named_and_the_good_ones_are_stored(run):
         (["delete", "1"], "Add --yes"),
         (["export", "samecrash.db"], "exists already"),
         (["train"], "at least"),
+        (["train", "-o", "samecrash.db"], "exists already"),
+        (["delete", "1", "--project", "web", "--yes"], "of project 'default'"),
         (["train", "--measure", "nope"], "nope"),
     ],
 )
@@ -206,3 +208,13 @@ def test_a_jira_export_needs_no_options(run, shared):
     assert ran.status == 0
     assert f"{500 - len(ran.lines)} records held no stack trace" in ran.err
     assert all(bucket["ticket"] for bucket in run("buckets", "--json").lines)
+
+
+def test_a_csv_export_brings_back_no_guess_as_a_link(filled):
+    filled("export", "all.csv")
+    filled("add", "all.csv", "--db", "second.db")
+    assert {line.get("decided_by") for line in filled("export", "--db", "second.db").lines} == {
+        None,
+        "samecrash",
+    }
+    assert Path("all.csv").stat().st_mode & 0o077 == 0

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 from crashes import crash, layout, partition, row
@@ -32,7 +33,7 @@ def lines(tmp_path):
 
 
 def test_an_export_moves_a_store_whole(store, lines):
-    list(store.restore(lines))
+    store.restore(lines)
     assert list(store.export()) == lines
     assert {line["id"]: line["decided_by"] for line in lines if line.get("id") in ("a", "b", "T-2")} == {
         "a": "samecrash",
@@ -46,21 +47,35 @@ def test_an_export_moves_a_store_whole(store, lines):
 
 def test_a_restore_that_was_cut_off_finishes_and_repeats_nothing(store, lines):
     for stop in range(0, len(lines) + 4, 3):
-        list(store.restore(lines[:stop]))
+        with suppress(InputError):
+            store.restore(lines[:stop])
     assert list(store.export()) == lines
 
 
 def test_restoring_beside_other_reports_keeps_the_buckets_apart(store, lines):
     store.add(crash(8, id="mine"))
-    list(store.restore(lines))
+    store.restore(lines)
     assert partition(store) == [["T-1", "T-2"], ["a", "c"], ["b"], ["mine"], ["z"]]
 
 
 def test_a_damaged_line_is_refused_alone(store, lines):
-    for damaged in range(1, len(lines)):
+    for damaged in range(1, len(lines) - 1):
         for key in lines[damaged].keys() - {"samecrash"}:
-            outcomes = list(store.restore([*lines[:damaged], lines[damaged] | {key: {"odd": [-1]}}]))
+            outcomes = list(store.file_export([*lines[1:damaged], lines[damaged] | {key: {"odd": [-1]}}]))
             assert not any(isinstance(outcome, InputError) for outcome in outcomes[:-1])
-    assert isinstance(next(store.restore([{"samecrash": "bucket", "project": "default"}])), InputError)
+    assert isinstance(next(store.file_export([{"samecrash": "bucket", "project": "default"}])), InputError)
     with pytest.raises(StoreError, match="newer"):
-        list(store.restore([{"samecrash": "export", "format": 2}]))
+        store.restore([{"samecrash": "export", "format": 2}])
+
+
+def test_a_store_that_has_the_reports_otherwise_says_so_and_keeps_its_own(store, lines):
+    store.add_many([crash(1, id="a"), crash(1, 1, id="b")])
+    with pytest.raises(InputError, match="another bucket here"):
+        store.restore(lines)
+    assert layout(store)[1] == {"a", "b"}
+    assert [event.kind for event in store.history(1)] == ["opened"]
+
+
+def test_an_export_that_is_cut_short_is_named(store, lines):
+    with pytest.raises(InputError, match="cut short"):
+        store.restore(lines[:-1])

@@ -176,10 +176,56 @@ def test_retention_keeps_counts_and_a_sample_of_each_variant(new_location):
         assert [store.report(id).expired for id in ("a", "b", "c", "fresh")] == [False, True, False, False]
         assert store.bucket(1).count == 4
         with sc.Store(new_location()) as copy:
-            list(copy.restore(store.export()))
+            copy.restore(store.export())
             assert list(copy.export()) == list(store.export())
         store.split(1, ["b"])
         store.delete_reports(["a", "fresh"])
     with sc.Store(location, sc.Settings(in_app=("com.shop",))) as store:
         assert {match.report_id for match in store.similar(crash(1))} == {"b", "c"}
         assert store.check() == []
+
+
+def test_a_completed_trace_keeps_its_bucket_when_it_joins_no_other(store):
+    whole = crash(1, id="cut")
+    store.add_many(
+        [replace(whole, text="\n".join(whole.text.split("\n")[:2])), sc.Report("see it", bucket="cut")]
+    )
+    store.mute(1)
+    assert (store.add(whole).bucket, store.bucket(1).status) == (1, "muted")
+
+
+def test_a_process_with_no_settings_follows_the_stores_rules(location):
+    with sc.Store(location, sc.Settings(ignore_frames=("com.shop.entry",))) as store:
+        store.add(crash(1))
+    with sc.Store(location) as store:
+        assert store.add(crash(1, 5)).score == 1
+
+
+def test_deleting_the_last_body_leaves_the_others_their_trace_and_not_its_message(location):
+    with sc.Store(location, sc.Settings(retention_days=1)) as store:
+        store.add_many(
+            sc.Report(text(1, message=f"{id} failed"), id=id, created=START) for id in ("alice", "bob")
+        )
+        store.expire()
+        store.delete_reports(["alice"])
+        heir = store.report("bob").report
+        assert "alice" not in repr(heir) + store.bucket(1).title
+        assert store.add(replace(heir, id=None)).score == 1
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda store: store.similar("text"),
+        lambda store: store.bucket("1"),
+        lambda store: store.merge(1, [2]),
+        lambda store: store.buckets(order="size"),
+        lambda store: store.buckets(status="closed"),
+        lambda store: sc.Report(traces=sc.parse(text(1))[0]),
+    ],
+)
+def test_a_wrong_argument_is_named(tmp_path, mistake):
+    with sc.Store(tmp_path / "crashes.db") as store:
+        store.add(crash(1, bucket="a"))
+        with pytest.raises(InputError):
+            mistake(store)

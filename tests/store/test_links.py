@@ -1,7 +1,8 @@
 from dataclasses import replace
+from datetime import timedelta
 from itertools import permutations
 
-from crashes import crash, partition, row
+from crashes import START, crash, partition, row
 
 import samecrash as sc
 
@@ -68,3 +69,61 @@ def test_a_ticket_closed_as_a_duplicate_no_longer_holds_its_bucket_open(store):
     store.add_many([row("A", 1, resolved=False), row("B", 2, resolved=False)])
     store.add_many([row("A", 1, resolved=True), row("B", 2, "A")])
     assert (partition(store), store.bucket(1).status) == ([["A", "B"]], "resolved")
+
+
+def test_status_does_not_depend_on_the_order_of_rows(store):
+    tomorrow = [row("A", 1, resolved=True), row("B", 1, "A")]
+    for project, order in enumerate(permutations(tomorrow)):
+        reports = [row("A", 1, resolved=False), row("B", 1, resolved=False), *order]
+        store.add_many(replace(report, project=str(project)) for report in reports)
+    assert [bucket.status for bucket in store.buckets()] == ["resolved"] * 2
+
+
+def test_an_open_ticket_keeps_a_merged_bucket_open_until_it_leaves(store):
+    store.add_many([row("A", 1, resolved=True), row("B", 2, resolved=False), row("C", 2, resolved=False)])
+    store.add(row("B", 2, "A"))
+    assert store.bucket(1).status == "open"
+    store.split(1, ["C"])
+    assert store.bucket(1).status == "resolved"
+
+
+def test_a_second_resolution_ends_a_regression_and_an_old_one_does_not_undo_a_person(store):
+    store.add_many([row("A", 1, resolved=START + timedelta(10)), crash(1, day=20)])
+    assert store.bucket(1).regressed
+    store.add(row("A", 1, resolved=START + timedelta(30)))
+    assert store.bucket(1).status == "resolved"
+    store.reopen(1)
+    store.add(row("B", 1, resolved=START + timedelta(40)))
+    assert store.bucket(1).status == "open"
+
+
+def test_links_follow_splits_and_undone_merges(store):
+    store.add_many([row("A", 1), row("B", 2, "A"), row("X", 5)])
+    new = store.split(1, ["B"]).id
+    assert store.add(row("C", 3, "B")).bucket == new
+    store.merge(1, 2)
+    store.add(row("Y", 6, "X"))
+    store.undo()
+    store.add(row("Z", 7, "Y"))
+    assert partition(store) == [["A"], ["B", "C"], ["X", "Y", "Z"]]
+    assert (store.bucket(1).tickets, store.bucket(2).tickets) == (("A",), ("X", "Y", "Z"))
+
+
+def test_a_new_link_overrules_no_person(store):
+    store.add_many(row(key, bug) for bug, key in enumerate("ABCDE", 1))
+    store.reject(1, 2)
+    store.merge(3, 2)
+    store.merge(4, 5)
+    store.add_many([row("A", 1, "B"), row("E", 5, "A")])
+    assert partition(store) == [["A"], ["B", "C"], ["D", "E"]]
+
+
+def test_the_original_ticket_is_shown_even_if_it_holds_no_trace(store):
+    assert store.bucket(store.add(row("T-2", 1, "T-1")).bucket).tickets == ("T-1", "T-2")
+    assert store.bucket(store.add(row("T-3", 2, "group-7")).bucket).tickets == ("T-3",)
+
+
+def test_an_empty_cell_of_a_data_frame_is_no_label(store):
+    nan = float("nan")
+    store.add_many([crash(1, id=12, bucket=nan), crash(2, id=nan, bucket=nan), crash(3, id=nan, bucket=12.0)])
+    assert [bucket.count for bucket in store.buckets()] == [2, 1]

@@ -78,3 +78,16 @@ def test_check_finds_damage(location, damage, fault):
         with database.write() as connection:
             connection.execute(sa.text(damage))
         assert fault in " ".join(store.check())
+
+
+def test_a_damaged_body_does_not_block_an_export(tmp_path):
+    with sc.Store(tmp_path / "crashes.db") as store:
+        store.add_many([crash(1, id="a"), crash(2, id="b")])
+        execute(tmp_path / "crashes.db", "UPDATE reports SET body = x'00' WHERE id = 'a'")
+        assert [bool(line["text"]) for line in store.export() if "text" in line] == [False, True]
+
+
+@pytest.mark.parametrize("location", ["host=127.0.0.1 password=x", "postgresql://127.0.0.1/x?port=bad", ""])
+def test_a_location_that_is_neither_file_nor_url(location):
+    with pytest.raises(InputError):
+        sc.Store(location)

@@ -88,6 +88,14 @@ def test_an_older_release_is_no_regression(store):
         ("f00dfeed", "0ddba11a", False),
         ("f00dfeed", "cafe4bad", True),
         ("2.0", None, True),
+        ("2024-01-15", "2024-02-01", True),
+        ("release-2024-02-01", "release-2024-01-15", False),
+        ("20240115-3", "20240201-1", True),
+        ("2.4.0", "2.4.0 (1234)", True),
+        ("2.4.0", "2.4.0.post1", True),
+        ("2.4.0", "2.4.0-hotfix1", True),
+        ("1.8.0", "1.8.0_292", True),
+        ("2.4.0", "2.4.0b1", False),
     ]
     store.add(crash(1, release="0ddba11a"))
     for fixed_in, release, regresses in cases:
@@ -133,3 +141,50 @@ def test_deleted_text_leaves_the_files(tmp_path):
         assert not [
             path for path in Path(tmp_path).rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()
         ]
+
+
+def test_a_merge_of_several_is_undone_at_once(store):
+    store.add_many([crash(1), crash(2), crash(3)])
+    store.merge(1, 2, 3)
+    store.undo()
+    assert store.count_buckets() == 3
+
+
+def test_undo_takes_back_a_regression_that_the_other_side_caused(store):
+    store.add_many([crash(2), crash(1)])
+    store.resolve(1)
+    store.merge(1, 2)
+    assert store.add(later()).is_regression
+    store.undo()
+    assert [store.bucket(number).status for number in (1, 2)] == ["resolved", "open"]
+
+
+def test_undoing_a_split_keeps_the_first_ticket_and_leaves_nothing_to_jam_on(store):
+    store.add_many([crash(1, id="a", ticket="A"), crash(1, id="b", ticket="B"), crash(2)])
+    store.mute(2)
+    store.link(store.split(1, ["a"]).id, "NEW")
+    store.undo(1)
+    assert (store.bucket(1).tickets, store.undo().kind) == (("A", "B", "NEW"), "muted")
+
+
+def test_a_merge_that_cannot_be_undone_is_said_once_and_then_passed(store):
+    store.add_many([crash(1), crash(2, id="b"), crash(3)])
+    store.mute(3)
+    store.merge(1, 2)
+    store.delete_reports(["b"])
+    with pytest.raises(InputError, match="cannot be undone"):
+        store.undo()
+    assert store.undo().kind == "muted"
+
+
+def test_a_merged_number_does_not_delete_its_successor(store):
+    store.add_many([crash(1), crash(2)])
+    store.merge(1, 2)
+    with pytest.raises(InputError, match="merged into 1"):
+        store.delete_bucket(2)
+
+
+def test_repeats_stay_where_most_of_them_are(store):
+    store.add_many(crash(1, id=day, day=day) for day in range(10))
+    store.split(1, [9])
+    assert store.add(crash(1, day=10)).bucket == 1

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -21,6 +22,7 @@ from samecrash.cli.options import (
     open_store,
 )
 from samecrash.cli.sources import Sources
+from samecrash.errors import InputError
 from samecrash.model import Filed
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ def add(
     sources = Sources(paths, project, column, day_first)
     tally: Counter[str] = Counter()
     listed = []
+    if paths and not any(path == "-" or Path(path).exists() for path in paths):
+        raise InputError(f"There is no file {paths[0]}.")
     with open_store(db, create=True) as store:
         with progress("Filing") as show:
             for total, (place, filed) in enumerate(_file_all(store, sources, scheduler), 1):
@@ -71,7 +75,7 @@ def _file_all(store: "Store", sources: Sources, scheduler: str | None) -> Iterat
     run: Any
     for exported, run in groupby(sources.entries(), lambda entry: isinstance(entry, Exported)):
         if exported:
-            restored = sources.through(store.restore, ((entry.place, entry.record) for entry in run))
+            restored = sources.through(store.file_export, ((entry.place, entry.record) for entry in run))
             yield from ((place, filed) for place, filed in restored if filed)
         else:
             yield from sources.through(

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import IO, Any
 
 from samecrash.cli.console import printable
 from samecrash.cli.traces import trace_lines
-from samecrash.errors import InputError
+from samecrash.files import new_file
 from samecrash.readers import from_record
 from samecrash.store.export import KIND, Line
 
@@ -19,7 +18,7 @@ _COLUMNS = (
     "id",
     "project",
     "created",
-    "bucket",
+    "bucket_number",  # as `bucket`, `add` would take our own guesses for people's links
     "bucket_title",
     "bucket_status",
     "bucket_tickets",
@@ -37,20 +36,10 @@ _CELL_SIZE = 32_000
 
 
 @contextmanager
-def new_file(path: Path, encoding: str) -> Iterator[IO[str]]:
-    """A file that appears only once it is complete, and replaces none."""
-    if path.exists():
-        raise InputError(f"{path} exists already.")
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}.")
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+def new_text_file(path: Path, encoding: str) -> Iterator[IO[str]]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(partial, "wt", encoding=encoding, newline="") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with new_file(path) as partial, opener(partial, "wt", encoding=encoding, newline="") as file:
+        yield file
 
 
 def write_json_lines(lines: Iterable[Line], file: IO[str]) -> None:
@@ -68,7 +57,7 @@ def write_csv(lines: Iterable[Line], file: IO[str]) -> None:
             about = dict(
                 zip(("bucket_title", "bucket_status", "bucket_tickets"), buckets[line["bucket"]], strict=True)
             )
-            row = line | about | {"text": _text(line)}
+            row = line | about | {"text": _text(line), "bucket_number": line["bucket"]}
             writer.writerow(_as_text(row.get(column)) for column in _COLUMNS)
 
 

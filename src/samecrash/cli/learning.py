@@ -1,5 +1,6 @@
 """`train` and `fit`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,7 @@ from samecrash.cli.console import plain, progress, say, say_json, warn
 from samecrash.cli.options import DEFAULT_DB, AsJson, Db, open_store
 from samecrash.cli.sources import Sources
 from samecrash.errors import InputError
+from samecrash.files import new_file
 
 
 def train(
@@ -26,7 +28,7 @@ def train(
     recall: Annotated[float | None, typer.Option(min=0, max=1, help="The recall wanted.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the model to this file.")
+        Path | None, typer.Option("--output", "-o", help="Write the model to this new file.")
     ] = None,
     forget: Annotated[
         bool, typer.Option("--forget", help="Drop the store's model and search exactly again.")
@@ -45,8 +47,6 @@ def train(
         return
     if file and not output:
         raise InputError("A model trained on a file needs a place: add --output MODEL.")
-    if output and not output.parent.is_dir():
-        raise InputError(f"There is no folder {output.parent}.")
     chosen = measure_named(measure)
     goal: dict[str, Any] = {
         "encoder": encoder,
@@ -55,7 +55,7 @@ def train(
         "recall": recall,
         "seed": seed,
     }
-    with progress("Training") as show:
+    with new_file(output) if output else nullcontext() as partial, progress("Training") as show:
         if file:
             sources = Sources([file], None, None, None)
             known = dict.fromkeys(map(tuple, sources.frame_lists()))
@@ -64,8 +64,8 @@ def train(
         else:
             with open_store(db) as store:
                 family = store.train(chosen, progress=show, **goal)
-    if output:
-        family.save(output)
+        if partial:
+            family.save(partial)
     if as_json:
         say_json({"measure": family.measure_name, "encoder": encoder} | plain(family.guarantee))
     else:

@@ -1,5 +1,6 @@
 """`similar`, `parse` and `compare`: questions about one or two reports."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,7 +32,9 @@ def similar(
     """Show the nearest known buckets, and why. Stores nothing."""
     with open_store(db) as store:
         report = one_report(path, project)
-        if store.projects():
+        if len(projects := store.projects()) == 1 and not report.project:
+            report = replace(report, project=projects[0].name)
+        elif projects:
             store.project(report.project or DEFAULT_PROJECT)
         matches = store.similar(report, k)
         if not matches:

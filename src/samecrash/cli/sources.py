@@ -62,6 +62,8 @@ class Sources:
                     self._without_trace += 1
                 elif isinstance(entry, Found) and self._project:
                     yield Found(entry.place, replace(entry.report, project=self._project))
+                elif self._project:
+                    raise InputError(f"{path} is an export, which names its projects. Leave out --project.")
                 else:
                     yield entry
 

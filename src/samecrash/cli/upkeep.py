@@ -50,7 +50,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write everything as JSON Lines that `add` restores, or the reports as CSV for a spreadsheet."""
-    from samecrash.cli.exporting import new_file, write_csv, write_json_lines
+    from samecrash.cli.exporting import new_text_file, write_csv, write_json_lines
 
     as_csv = not as_json and (form == "csv" if form else ".csv" in Path(path.lower()).suffixes)
     write = write_csv if as_csv else write_json_lines
@@ -58,7 +58,7 @@ def export(
         if path == "-":
             write(store.export(project), sys.stdout)
         else:
-            with new_file(Path(path), "utf-8-sig" if as_csv else "utf-8") as file:
+            with new_text_file(Path(path), "utf-8-sig" if as_csv else "utf-8") as file:
                 write(store.export(project), file)
             warn(f"Wrote {counted(store.count_reports(project), 'report')} to {path}.")
 
@@ -82,7 +82,14 @@ def delete(
     if sum(map(bool, (buckets, reports, everything))) != 1 or (everything and not project):
         raise InputError("Name what to delete: buckets, or --report ID, or --project NAME --all.")
     with open_store(db) as store:
-        doomed = {bucket.id: bucket.count for bucket in map(store.bucket, buckets or ())}
+        doomed = {}
+        for number in buckets or ():
+            bucket = store.bucket(number)
+            if bucket.id != number or project not in (None, bucket.project):
+                raise InputError(
+                    f"The reports of {number} are in bucket {bucket.id} of project {bucket.project!r}."
+                )
+            doomed[number] = bucket.count
         count = store.count_reports(project) if everything else sum(doomed.values()) + len(set(reports or ()))
         if not yes:
             if not sys.stdin.isatty():

@@ -1,11 +1,12 @@
 """What belongs to a store as a whole: projects, named documents and cursors."""
 
 import secrets
+from numbers import Integral
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from samecrash.errors import NotFoundError
+from samecrash.errors import InputError, NotFoundError
 from samecrash.model import Project
 from samecrash.storage import schema
 from samecrash.storage.schema import buckets, cursors, documents, projects
@@ -22,6 +23,17 @@ class State(NamedTuple):
 
 def state(connection: sa.Connection) -> State:
     return State(*connection.execute(_STATE).one())
+
+
+def reserve_buckets(connection: sa.Connection, last: int) -> None:
+    """Give no bucket a number up to `last` from now on."""
+    connection.execute(
+        schema.state.update().where(schema.state.c.last_bucket < last).values(last_bucket=last)
+    )
+
+
+def last_bucket(connection: sa.Connection) -> int:
+    return int(connection.execute(sa.select(schema.state.c.last_bucket)).scalar_one())
 
 
 def document(connection: sa.Connection, name: str) -> bytes | None:
@@ -77,7 +89,9 @@ def ensure_project(connection: sa.Connection, name: str, wanted_id: int = 0, key
 
 
 def project_of_bucket(connection: sa.Connection, bucket: int) -> Project:
-    query = sa.select(projects).join(buckets).where(buckets.c.id == bucket)
+    if not isinstance(bucket, Integral):
+        raise InputError(f"A bucket is named by its number, not by {bucket!r}.")
+    query = sa.select(projects).join(buckets).where(buckets.c.id == int(bucket))
     if not 0 < bucket < schema.LARGEST or (row := connection.execute(query).first()) is None:
         raise NotFoundError(f"There is no bucket {bucket}.")
     return Project(*row)

@@ -1,6 +1,8 @@
 """Opening a database, and its transactions."""
 
+import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -10,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from samecrash.errors import InputError, StoreError, require_extra
+from samecrash.files import new_file
 from samecrash.storage.schema import state
 
 SCHEMA_VERSION = "0001"
@@ -51,9 +54,7 @@ class Database:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
         else:
             require_extra("postgres", "psycopg")
-            self.engine = sa.create_engine(
-                url.set(query=_POSTGRES_TIMEOUTS | dict(url.query)), pool_pre_ping=True, max_overflow=40
-            )
+            self.engine = _postgres_engine(url)
         try:
             self._upgrade(create)
         except StoreError:
@@ -76,24 +77,18 @@ class Database:
             raise InputError(
                 "backup copies a SQLite store. For PostgreSQL use pg_dump, or `samecrash export`."
             )
-        if target.exists():
-            raise InputError(f"{target} exists already.")
-        partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
-        try:
-            with self._connect() as connection:
-                connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
-            with partial.open("r+b") as copy:
-                os.fsync(copy.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with new_file(target) as partial, self._connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
 
     def flush_journal(self) -> None:
         """Empty SQLite's log, which would otherwise keep deleted text."""
         if self.path:
             with self._connect() as connection:
                 connection.exec_driver_sql("PRAGMA busy_timeout = 5000")
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    logging.getLogger("samecrash").warning(
+                        "Erased text stays in the store's files until other readers have closed it."
+                    )
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
 
     @contextmanager
@@ -155,7 +150,7 @@ class Database:
 
 def _url(location: str) -> sa.URL:
     if "://" not in location:
-        if location in ("", ":memory:"):
+        if location in ("", ":memory:") or re.search(r"\b(host|dbname|password)=", location):
             raise InputError("A store needs a file name or a postgresql:// URL.")
         return sa.URL.create("sqlite", database=str(Path(location).expanduser()))
     try:
@@ -169,6 +164,28 @@ def _url(location: str) -> sa.URL:
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise InputError(f"A store is a SQLite file or a postgresql:// URL, not {url.drivername}://.")
     return url.set(drivername="postgresql+psycopg")
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    query = _POSTGRES_TIMEOUTS | dict(url.query) | {"client_encoding": "utf8"}
+    try:
+        # A writer must see what was committed while it waited for the lock, whatever the server's default.
+        engine = sa.create_engine(
+            url.set(query=query), isolation_level="READ COMMITTED", pool_pre_ping=True, max_overflow=40
+        )
+    except ArgumentError as error:
+        raise InputError(f"The store's URL cannot be used: {error}") from None
+    sa.event.listen(engine, "connect", _configure_postgres)
+    return engine
+
+
+def _configure_postgres(connection: Any, _: object) -> None:
+    if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+        raise StoreError(f"A store needs a database in UTF8, and this one is in {encoding}.")
+    # A writer whose host has vanished must not keep the lock for hours.
+    connection.execute("SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5")
+    connection.execute(f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

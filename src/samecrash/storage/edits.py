@@ -1,17 +1,15 @@
-"""Moving and deleting stored reports, and counting their buckets again."""
+"""Moving and deleting stored reports."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
 import sqlalchemy as sa
 
 from samecrash.model import Decider
 from samecrash.storage import schema
-from samecrash.storage.ledger import Ledger
-from samecrash.storage.rows import DAY, random_number
+from samecrash.storage.rows import random_number
 from samecrash.storage.schema import buckets, events, placements, reports, suggestions, tallies, variants
-from samecrash.storage.sql import KEYS, PROJECT, insert, lookup
+from samecrash.storage.sql import KEYS, PROJECT, Row, lookup, upsert
 
 
 def _change(connection: sa.Connection, statement: Any, keys: Collection[Any], project: int = 0) -> None:
@@ -19,19 +17,30 @@ def _change(connection: sa.Connection, statement: Any, keys: Collection[Any], pr
         pass
 
 
-def _moved_to(target: int, how: str, by: Decider | None = None) -> sa.Update:
+def _moved_to(target: int, how: str, decided_by: Any) -> sa.Update:
     step = "/" + sa.cast(reports.c.bucket, sa.Text) + f":{how}:" + reports.c.decided_by
-    return reports.update().values(
-        bucket=target, trail=reports.c.trail + step, decided_by=by or reports.c.decided_by
+    return reports.update().values(bucket=target, trail=reports.c.trail + step, decided_by=decided_by)
+
+
+def move_all(connection: sa.Connection, source: int, target: int, by: Decider | None = None) -> None:
+    """A person who merges places the report that opened the bucket. Its guesses stay guesses."""
+    decided_by = (
+        sa.case((reports.c.opened, by), else_=reports.c.decided_by)
+        if by == "person"
+        else reports.c.decided_by
     )
-
-
-def move_all(connection: sa.Connection, source: int, target: int) -> None:
-    connection.execute(_moved_to(target, "merged").where(reports.c.bucket == source))
+    connection.execute(_moved_to(target, "merged", decided_by).where(reports.c.bucket == source))
 
 
 def move(connection: sa.Connection, sequence_numbers: Collection[int], target: int, by: Decider) -> None:
     _change(connection, _moved_to(target, "split", by).where(reports.c.seq.in_(KEYS)), sequence_numbers)
+
+
+def reassign(connection: sa.Connection, sequence_numbers: Collection[int], target: int) -> None:
+    """Move reports as if they had always been there."""
+    _change(
+        connection, reports.update().values(bucket=target).where(reports.c.seq.in_(KEYS)), sequence_numbers
+    )
 
 
 def move_back(connection: sa.Connection, holder: int, origin: int, how: str) -> None:
@@ -43,34 +52,22 @@ def move_back(connection: sa.Connection, holder: int, origin: int, how: str) -> 
         connection.execute(came.values(bucket=origin, trail=earlier, decided_by=decider))
 
 
-def move_followers(connection: sa.Connection, holder: int, origin: int, after: int) -> None:
-    """Send `origin` the repeats of its crashes that first reached `holder` past the sequence number."""
-    held = reports.c.bucket == holder
-    theirs = set(
-        connection.scalars(sa.select(reports.c.variant).where(reports.c.bucket == origin).distinct())
-    )
-    firsts = sa.select(reports.c.variant, sa.func.min(reports.c.seq)).where(held).group_by(reports.c.variant)
-    late = [variant for variant, first in connection.execute(firsts) if variant in theirs and first > after]
-    guessed = (reports.c.decided_by == "samecrash") & (reports.c.trail == "") & ~reports.c.opened
-    _change(
-        connection,
-        reports.update().where(held, guessed, reports.c.variant.in_(KEYS)).values(bucket=origin),
-        late,
-    )
+def count_merged_from(connection: sa.Connection, holder: int, origin: int) -> int:
+    came = sa.or_(*(reports.c.trail.endswith(f"/{origin}:merged:{decider}") for decider in get_args(Decider)))
+    return connection.execute(sa.select(sa.func.count()).where(reports.c.bucket == holder, came)).scalar_one()
 
 
-def members(connection: sa.Connection, bucket: int) -> Sequence[Any]:
-    columns = (
-        reports.c.seq,
-        reports.c.id,
-        reports.c.variant,
-        reports.c.label,
-        reports.c.ticket,
-        reports.c.decided_by,
-    )
-    return connection.execute(
-        sa.select(*columns).where(reports.c.bucket == bucket).order_by(reports.c.seq)
-    ).all()
+def members(
+    connection: sa.Connection, bucket: int, seq: int | None = None, label: str | None = None
+) -> Sequence[Row]:
+    """A bucket's reports in order of arrival: all, or the one with `seq` and those with `label`."""
+    names = ("seq", "id", "variant", "label", "ticket", "decided_by", "opened", "trail")
+    query = sa.select(*(reports.c[name] for name in names), reports.c.body.is_not(None).label("has_body"))
+    if seq is not None:
+        query = query.where(
+            (reports.c.seq == seq) | (reports.c.label == label) if label else reports.c.seq == seq
+        )
+    return connection.execute(query.where(reports.c.bucket == bucket).order_by(reports.c.seq)).all()
 
 
 def update_report(connection: sa.Connection, project: int, id: str, **values: Any) -> None:
@@ -88,67 +85,31 @@ def set_variants(connection: sa.Connection, changes: Sequence[tuple[int, int]]) 
         connection.execute(statement, [{"at": seq, "now": row} for seq, row in changes])
 
 
-def mark_undone(connection: sa.Connection, event: int) -> None:
-    connection.execute(events.update().where(events.c.id == event).values(undone=True))
+def update_event(connection: sa.Connection, event: int, **values: Any) -> None:
+    connection.execute(events.update().where(events.c.id == event).values(values))
 
 
-def recount(ledger: Ledger, ids: Collection[int], profile_of: Callable[[str], bytes]) -> None:
-    """Derive the placements, tallies and counters of these buckets from their reports."""
-    ledger.flush()
-    connection, project = ledger.connection, ledger.project.id
-    before = sa.select(placements).where(placements.c.bucket.in_(ids))
-    profiles = {(row.variant, row.sample): row.profile for row in connection.execute(before)}
-    placed: dict[tuple[int, int], dict[str, Any]] = {}
-    days: Counter[tuple[int, int, str]] = Counter()
-    for id in ids:
-        bucket = ledger.bucket(id)
-        seen: list[float] = []
-        bucket.unresolved = 0
-        columns = (reports.c[name] for name in ("id", "variant", "created", "release", "resolved"))
-        anchor = reports.c.opened | (reports.c.decided_by != "samecrash")
-        query: Any = (
-            sa.select(*columns, anchor)
-            .where(reports.c.bucket == id)
-            .order_by(reports.c.body.is_(None), reports.c.seq)
-        )
-        for report, variant, created, release, resolved, is_anchor in connection.execute(query):
-            if (place := placed.get((variant, id))) is None:
-                # The oldest is an anchor in any case, or a bucket that lost its founder would have none.
-                place = {"sample": report, "anchor": not seen, "count": 0, "last_seen": created}
-                placed[variant, id] = place
-            place["count"] += 1
-            place["anchor"] |= is_anchor
-            place["last_seen"] = max(place["last_seen"], created)
-            days[id, int(created // DAY), release or ""] += 1
-            bucket.unresolved += resolved is False
-            seen.append(created)
-        bucket.count = len(seen)
-        if seen:
-            bucket.first_seen, bucket.last_seen = min(seen), max(seen)
-        ledger.save(bucket)
-    for (variant, id), place in placed.items():
-        key = variant, place["sample"]
-        profile = profiles[key] if key in profiles else profile_of(place["sample"])
-        place.update(project=project, variant=variant, bucket=id, profile=profile)
-    for table in (placements, tallies):
-        connection.execute(table.delete().where(table.c.bucket.in_(ids)))
-    insert(connection, placements, list(placed.values()))
-    insert(
-        connection, tallies, [dict(zip(tallies.c.keys(), (*key, n), strict=True)) for key, n in days.items()]
-    )
-    ledger.flush()
+def pass_on_suggestions(
+    connection: sa.Connection, source: int, target: int, refused: Collection[int]
+) -> None:
+    """Suggest for `target` what was suggested for `source`, which goes into it."""
+    for side, far_side in (("bucket", "other"), ("other", "bucket")):
+        rows = connection.execute(sa.select(suggestions).where(suggestions.c[side] == source)).mappings()
+        copies = [{**row, side: target} for row in rows if row[far_side] not in (target, *refused)]
+        upsert(connection, suggestions, copies, score="greatest")
+
+
+def drop_suggestions(connection: sa.Connection, bucket: int, report_ids: Collection[str]) -> None:
+    """Those that rest on reports which the bucket no longer holds."""
+    for side, report in (("bucket", "report"), ("other", "other_report")):
+        stale = suggestions.delete().where(suggestions.c[side] == bucket, suggestions.c[report].in_(KEYS))
+        _change(connection, stale, report_ids)
 
 
 def delete_reports(connection: sa.Connection, project: int, ids: Collection[str]) -> None:
     _change(
         connection, reports.delete().where(reports.c.project == PROJECT, reports.c.id.in_(KEYS)), ids, project
     )
-    for side, report in (
-        (suggestions.c.bucket, suggestions.c.report),
-        (suggestions.c.other, suggestions.c.other_report),
-    ):
-        mine = side.in_(sa.select(buckets.c.id).where(buckets.c.project == PROJECT))
-        _change(connection, suggestions.delete().where(report.in_(KEYS), mine), ids, project)
 
 
 def erase_unused_variants(connection: sa.Connection, project: int, rows: Collection[int]) -> None:
@@ -166,11 +127,8 @@ def note_erasure(connection: sa.Connection) -> None:
     connection.execute(schema.state.update().values(erasures=random_number()))
 
 
-def delete_empty_bucket(connection: sa.Connection, id: int) -> None:
-    """Remove a bucket, those that were merged into it, and every mention of them."""
-    ids = [id]
-    for successor in ids:
-        ids += connection.scalars(sa.select(buckets.c.id).where(buckets.c.merged_into == successor))
+def delete_empty_buckets(connection: sa.Connection, ids: Collection[int]) -> None:
+    """Remove buckets and every mention of them."""
     for column in (events.c.bucket, events.c.other, suggestions.c.bucket, suggestions.c.other, buckets.c.id):
         _change(connection, column.table.delete().where(column.in_(KEYS)), ids)
     labels = schema.labels

@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from samecrash.errors import NotFoundError
+from samecrash.errors import NotFoundError, StoreError
 from samecrash.model import Decider, Project
-from samecrash.storage import schema
-from samecrash.storage.rows import DAY, BucketRow, Placement, random_number
+from samecrash.storage import catalog, schema
+from samecrash.storage.rows import DAY, BucketRow, Placement, is_anchor, random_number
 from samecrash.storage.schema import buckets, labels, placements, reports, variants
 from samecrash.storage.sql import KEYS, PROJECT, Row, insert, lookup, stream, upsert
 from samecrash.triage.history import MAX_ANCHORS
@@ -42,6 +42,7 @@ _PLACEMENTS = (
         sa.func.coalesce(placements.c.profile, variants.c.profile),
         placements.c.anchor,
         placements.c.last_seen,
+        placements.c["count"],
         buckets.c["count"],
         buckets.c.last_seen,
     )
@@ -161,8 +162,11 @@ class Ledger:
 
     def successor(self, id: int) -> BucketRow:
         """The bucket that holds this one's reports now."""
-        bucket = self.bucket(id)
+        bucket, passed = self.bucket(int(id)), set()
         while bucket.merged_into is not None:
+            if bucket.id in passed:
+                raise StoreError(f"The store is damaged: bucket {bucket.id} was merged into itself.")
+            passed.add(bucket.id)
             bucket = self.bucket(bucket.merged_into)
         return bucket
 
@@ -207,7 +211,7 @@ class Ledger:
         # Kept with the transaction, because the ledgers of several projects share the numbering.
         shared = self.connection.info
         if _LAST_BUCKET not in shared:
-            shared[_LAST_BUCKET] = self.connection.execute(sa.select(schema.state.c.last_bucket)).scalar_one()
+            shared[_LAST_BUCKET] = catalog.last_bucket(self.connection)
         id = shared[_LAST_BUCKET] = max(shared[_LAST_BUCKET] + 1, wanted_id)
         bucket = BucketRow(id, self.project.id, title, culprit, seen, seen)
         self.save(bucket)
@@ -236,10 +240,7 @@ class Ledger:
         self._new_reports.append(report)
         created, release = report["created"], report["release"]
         bucket = self.bucket(report["bucket"])
-        bucket.count += 1
-        bucket.unresolved += report["resolved"] is False
-        bucket.first_seen = min(bucket.first_seen, created)
-        bucket.last_seen = max(bucket.last_seen, created)
+        bucket.include(1, created, created, report["resolved"] is False, report["fixed_at"])
         self._changed_buckets[bucket.id] = bucket
         self._tallies[bucket.id, int(created // DAY), release or ""] += 1
         if release:
@@ -257,9 +258,10 @@ class Ledger:
             placed = Placement(row, bucket, report["id"], profile, False, created)
             siblings.append(placed)
             siblings.sort(key=lambda placement: placement.bucket)
-        if report["opened"] or report["decided_by"] != "samecrash":
+        if is_anchor(report["opened"], report["decided_by"]):
             placed.anchor = True
             self._new_anchors.setdefault(bucket, set()).add(row)
+        placed.count += 1
         placed.last_seen = max(placed.last_seen, created)
         if (change := self._changed_placements.get((row, bucket))) is None:
             change = self._changed_placements[row, bucket] = {

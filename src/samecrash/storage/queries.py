@@ -1,20 +1,28 @@
 """Reading buckets, reports and history."""
 
+import logging
 from collections.abc import Collection, Iterator
 from typing import Any, get_args
 
 import sqlalchemy as sa
 
-from samecrash.errors import NotFoundError
-from samecrash.model import Bucket, Event, Order, Project, StatusFilter, Stored, Suggestion, Variant
+from samecrash.errors import NotFoundError, SamecrashError
+from samecrash.model import Bucket, Event, Order, Project, Report, StatusFilter, Stored, Suggestion, Variant
 from samecrash.storage import schema
-from samecrash.storage.rows import BucketRow, frames_as_body, moment, report_of
+from samecrash.storage.rows import BucketRow, frames_as_body, moment, pack_body, report_of
 from samecrash.storage.schema import buckets, events, placements, projects, reports, tallies, variants
 from samecrash.storage.sql import KEYS, ROWS_AT_ONCE, Row, holds, lookup, stream
 
 _ORDERS = {"count": buckets.c["count"], "recent": buckets.c.last_seen, "new": buckets.c.first_seen}
+_REOPENED = sa.select(events.c.id).where(
+    events.c.bucket == sa.bindparam("bucket"),
+    events.c.at > sa.bindparam("since"),
+    events.c.kind == "reopened",
+    events.c.by == "person",
+    ~events.c.undone,
+)
 _WITH_UID = sa.select(buckets.c.id, buckets.c.project).where(buckets.c.uid == sa.bindparam("uid"))
-_EVENT_TIMES = sa.select(events.c.at).where(
+_EVENT_TIMES = sa.select(events.c.at, events.c.other).where(
     events.c.bucket == sa.bindparam("bucket"), events.c.kind == sa.bindparam("kind")
 )
 
@@ -46,7 +54,9 @@ def _chosen(project: Project | None, status: StatusFilter | None, search: str) -
         yield _has(status)
     searched = (buckets.c.title, buckets.c.culprit, sa.type_coerce(buckets.c.tickets, schema.Text))
     for word in words:
-        yield sa.or_(*(holds(column, schema.storable(word[:500])) for column in searched))
+        # The databases ignore case only in ASCII.
+        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+        yield sa.or_(*(holds(column, schema.storable(it[:500])) for column in searched for it in spellings))
 
 
 def list_buckets(
@@ -99,9 +109,14 @@ def stand_in_body(connection: sa.Connection, project: int, variant: int) -> byte
     return body or frames_as_body(connection.execute(frames).scalar_one())
 
 
-def stored(connection: sa.Connection, row: Row, project: Project) -> Stored:
-    body = row.body or stand_in_body(connection, project.id, row.variant)
-    return Stored(report_of(row, project.name, body), row.bucket, row.decided_by, row.body is None)
+def stored(connection: sa.Connection, row: Row, project: Project, stand_in: bytes | None = None) -> Stored:
+    """`stand_in` is the body to use if retention has dropped the report's own."""
+    try:
+        body = row.body or stand_in or stand_in_body(connection, project.id, row.variant)
+        return Stored(report_of(row, project.name, body), row.bucket, row.decided_by, row.body is None)
+    except SamecrashError as error:
+        logging.getLogger("samecrash").warning("The text of report %s is lost. %s", row.id, error)
+        return Stored(report_of(row, project.name, pack_body(Report(""))), row.bucket, row.decided_by, True)
 
 
 def report(connection: sa.Connection, project: Project, id: str) -> Stored:
@@ -133,9 +148,27 @@ def founder(connection: sa.Connection, bucket: int) -> str:
     return str(id)
 
 
-def last_arrival(connection: sa.Connection, bucket: int) -> str:
-    query = sa.select(reports.c.id).where(reports.c.bucket == bucket)
+def last_arrival(connection: sa.Connection, project: int) -> str:
+    query = sa.select(reports.c.id).where(reports.c.project + 0 == project)
     return str(connection.scalar(query.order_by(reports.c.seq.desc()).limit(1)))
+
+
+def with_predecessors(connection: sa.Connection, bucket: int) -> list[int]:
+    """A bucket, and all that lead to it."""
+    ids = [bucket]
+    for successor in ids:
+        ids += connection.scalars(sa.select(buckets.c.id).where(buckets.c.merged_into == successor))
+    return ids
+
+
+def releases_since(connection: sa.Connection, bucket: int, since: float) -> list[str | None]:
+    query = sa.select(reports.c.release).where(reports.c.bucket == bucket, reports.c.created > since)
+    return list(connection.scalars(query.distinct()))
+
+
+def reopened_since(connection: sa.Connection, bucket: int, since: float) -> bool:
+    """Whether a person has reopened the bucket."""
+    return connection.scalar(_REOPENED, {"bucket": bucket, "since": since}) is not None
 
 
 def variants_of(connection: sa.Connection, bucket: int, limit: int | None) -> list[Variant]:
@@ -256,9 +289,9 @@ def bucket_with_uid(connection: sa.Connection, project: int, uid: int) -> int | 
     )
 
 
-def has_event(connection: sa.Connection, bucket: int, kind: str, at: float) -> bool:
-    times = connection.scalars(_EVENT_TIMES, {"bucket": bucket, "kind": kind}).all()
-    return moment(at) in map(moment, times)
+def has_event(connection: sa.Connection, bucket: int, other: int | None, kind: str, at: float) -> bool:
+    rows = connection.execute(_EVENT_TIMES, {"bucket": bucket, "kind": kind}).all()
+    return any((moment(row.at), row.other) == (moment(at), other) for row in rows)
 
 
 def variants_with_expired_reports(connection: sa.Connection, project: int) -> list[int]:

@@ -47,11 +47,23 @@ class BucketRow:
     merged_into: int | None = None
     count: int = 0
     unresolved: int = 0
+    fixed_at: float | None = None
     status: Status = "open"
     regressed: bool = False
     resolved_at: float | None = None
     resolved_in: str | None = None
     tickets: list[str] = field(default_factory=list)
+
+    def include(
+        self, count: int, first_seen: float, last_seen: float, unresolved: int, fixed_at: float | None
+    ) -> None:
+        """Count further reports."""
+        self.first_seen = min(self.first_seen, first_seen) if self.count else first_seen
+        self.last_seen = max(self.last_seen, last_seen) if self.count else last_seen
+        self.count += count
+        self.unresolved += unresolved
+        if fixed_at is not None and (self.fixed_at is None or fixed_at > self.fixed_at):
+            self.fixed_at = fixed_at
 
     def public(self, project: str) -> Bucket:
         return Bucket(
@@ -69,6 +81,10 @@ class BucketRow:
         )
 
 
+def is_anchor(opened: bool, decided_by: str) -> bool:
+    return opened or decided_by != "samecrash"
+
+
 @dataclass(slots=True)
 class Placement:
     """A variant in a bucket, with the bucket's counters as they stood when it was read."""
@@ -79,6 +95,7 @@ class Placement:
     profile: bytes
     anchor: bool
     last_seen: float
+    count: int = 0
     bucket_size: int = 0
     bucket_last_seen: float = 0.0
 
@@ -112,9 +129,9 @@ def pack_body(report: Report) -> bytes:
 
 
 def report_of(row: Row, project: str, body: bytes | None = None) -> Report:
-    """The report as it was received. `body` stands in for one that retention dropped."""
+    """The report as it was received. `body` stands in for its own."""
     return replace(
-        from_record(_unpack(row.body or body or b"")),
+        from_record(_unpack(body or row.body)),
         id=row.id,
         created=moment(row.created),
         title=row.title,

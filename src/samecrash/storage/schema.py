@@ -85,6 +85,7 @@ buckets = sa.Table(
     _required("culprit", Text),
     _required("count", Number),
     _required("unresolved", Number),  # reports whose tracker says that they are open
+    sa.Column("fixed_at", sa.Double),  # the latest of its reports'
     _required("first_seen", sa.Double),
     _required("last_seen", sa.Double),
     _required("status", Text),
@@ -125,6 +126,7 @@ reports = sa.Table(
     sa.Column("label", Text),
     sa.Column("resolved", sa.Boolean),
     sa.Column("resolved_at", sa.Double),
+    sa.Column("fixed_at", sa.Double),  # `resolved_at`, or for want of one, when we heard of it
     _required("size", Number),  # of its text
     sa.Column("body", sa.LargeBinary),  # null once retention has dropped it
     sa.Index("reports_by_id", "project", "id", unique=True),

@@ -25,6 +25,7 @@ ROWS_AT_ONCE = 2_000
 _RULES: dict[str, Callable[[Any, Any], Any]] = {
     "new": lambda old, new: new,
     "added": lambda old, new: old + new,
+    "either": lambda old, new: old | new,
     "least": lambda old, new: sa.case((new < old, new), else_=old),
     "greatest": lambda old, new: sa.case((new > old, new), else_=old),
 }

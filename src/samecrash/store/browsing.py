@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from datetime import date, timedelta
+from typing import get_args
 from urllib.parse import quote
 
 import sqlalchemy as sa
 
 from samecrash.config import Settings
+from samecrash.errors import InputError
 from samecrash.model import (
     DEFAULT_PROJECT,
     Bucket,
@@ -60,6 +62,9 @@ class Browsing:
         offset: int = 0,
     ) -> list[Bucket]:
         """`search` wants each of its words in the title, culprit or tickets."""
+        for given, known in ((order, get_args(Order)), (status or "open", get_args(StatusFilter))):
+            if given not in known:
+                raise InputError(f"{given!r} is none of {', '.join(known)}.")
         with self._core.database.read() as connection:
             return queries.list_buckets(
                 connection, _project(connection, project), status, search, order, limit, offset
@@ -92,7 +97,7 @@ class Browsing:
     def report(self, report_id: str, project: str | None = None) -> Stored:
         with self._core.database.read() as connection:
             return queries.report(
-                connection, catalog.named_project(connection, project or DEFAULT_PROJECT), report_id
+                connection, catalog.named_project(connection, project or DEFAULT_PROJECT), str(report_id)
             )
 
     def reports(self, bucket: int, limit: int = 20, offset: int = 0) -> list[Stored]:

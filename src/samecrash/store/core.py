@@ -15,16 +15,21 @@ from samecrash.storage.ledger import Ledger
 from samecrash.store.actions import Actions
 from samecrash.store.cache import Cache
 from samecrash.store.matchers import Matchers
-from samecrash.store.reading import Reader
+from samecrash.store.reading import Reader, settings_in
 from samecrash.store.rederive import rederive
 
 RULES, WEIGHTS, MODEL = "rules", "weights", "model"
 
 
 class Core:
-    def __init__(self, location: str | os.PathLike[str], settings: Settings, create: bool) -> None:
+    def __init__(self, location: str | os.PathLike[str], settings: Settings | None, create: bool) -> None:
+        given = settings or Settings.load()
         self.database = Database(location, create=create)
-        self.reader = Reader(settings)
+        if settings is None:
+            # A command run from a folder with no samecrash.toml must not change the rules for everyone.
+            with self.database.read() as connection:
+                given = Settings.load(**settings_in(catalog.document(connection, RULES)))
+        self.reader = Reader(given)
         self.matchers = Matchers(Cache(self.database))
         self.grown: dict[int, int] = {}
         """How many variants this process has added to each project since it last saved the cache."""

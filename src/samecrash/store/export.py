@@ -29,7 +29,7 @@ def export_lines(connection: sa.Connection, only: Project | None) -> Iterator[Li
     # All projects' buckets in one ascending run, so that a new store can give each its old number.
     merged = []
     for row in queries.all_buckets(connection, only):
-        line = _line("bucket", row, names[row.project], "id", "merged_into", "unresolved") | {
+        line = _line("bucket", row, names[row.project], "id", "merged_into", "unresolved", "fixed_at") | {
             "bucket": row.id
         }
         yield line
@@ -51,6 +51,7 @@ def export_lines(connection: sa.Connection, only: Project | None) -> Iterator[Li
     for name in () if only else (WEIGHTS, MODEL):
         if value := catalog.document(connection, name):
             yield {KIND: "learned", "name": name, "base64": base64.b64encode(value).decode()}
+    yield {KIND: "end", "last_bucket": catalog.last_bucket(connection)}
 
 
 def _line(kind: str, row: Row, project: str, *without: str) -> Line:

@@ -1,29 +1,39 @@
 """Giving each arriving report its bucket."""
 
+import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from string import digits
 from typing import TYPE_CHECKING, Any
 
-from samecrash.model import Decider, Filed, Match
-from samecrash.storage import edits, queries
+from samecrash.model import Decider, Filed
+from samecrash.storage import counts, edits, queries
 from samecrash.storage.ledger import Ledger
-from samecrash.storage.rows import pack_frames
-from samecrash.store import status
-from samecrash.store.actions import Actions, headline
-from samecrash.store.groups import Groups
-from samecrash.store.history import LedgerHistory
+from samecrash.storage.rows import BucketRow, pack_frames
+from samecrash.store import deleting, status
+from samecrash.store.actions import Actions
+from samecrash.store.links import Chain, Links
+from samecrash.store.past import LedgerHistory
 from samecrash.store.reading import Arrival
-from samecrash.triage.decision import recognise
+from samecrash.triage.decision import Decision, recognise
 
 if TYPE_CHECKING:
     from samecrash.triage.matcher import Matcher
 
 
-def _resolution(arrival: Arrival) -> dict[str, Any]:
+def _resolution(arrival: Arrival, created: float) -> dict[str, Any]:
     resolved = arrival.report.resolved
     if isinstance(resolved, datetime):
-        return {"resolved": True, "resolved_at": resolved.timestamp()}
-    return {"resolved": resolved, "resolved_at": None}
+        return {
+            "resolved": True,
+            "resolved_at": resolved.timestamp(),
+            "fixed_at": max(resolved.timestamp(), created),
+        }
+    return {
+        "resolved": resolved,
+        "resolved_at": None,
+        "fixed_at": max(time.time(), created) if resolved else None,
+    }
 
 
 def preload(ledger: Ledger, arrivals: Sequence[Arrival]) -> None:
@@ -72,7 +82,7 @@ def enter(
         "label": arrival.label,
         "size": len(report.text or ""),
         "body": arrival.body,
-        **_resolution(arrival),
+        **_resolution(arrival, arrival.created),
     }
     ledger.add_report(row, profile, is_new_variant)
     return row
@@ -83,73 +93,85 @@ class Filer:
         self._actions = actions
         self._ledger = actions.ledger
         self._matcher = matcher
-        self._groups = Groups(actions)
+        self._links = Links(actions)
         self._history = LedgerHistory(self._ledger)
 
     def file(self, arrival: Arrival) -> Filed | None:
         """None for a report with no trace."""
-        group = self._groups.join(arrival.id, arrival.label, arrival.ticket)
+        chain = self._links.take(arrival.id, arrival.label, arrival.ticket)
         if stored := self._ledger.report(arrival.id):
-            return self._complete(stored, arrival) or self._update(stored, arrival)
-        if arrival.crash is None:
-            return None
-        by: Decider = "import" if group else "samecrash"
-        score = 1.0
-        suggestions: Sequence[Match] = ()
-        if group:
-            chosen = self._groups.bucket_of(group)
-        elif (chosen := recognise(arrival.crash.fingerprint, arrival.crash.keyed, self._history)) is None:
-            neighbours = arrival.neighbours_among(self._ledger.variant_count)
-            chosen, score, suggestions = self._matcher(self._ledger).decide(
-                arrival.sighting, self._history, neighbours
-            )
-        if chosen is None:
-            bucket = self._ledger.open_bucket(*headline(arrival), arrival.created)
-            self._ledger.record("opened", bucket.id, by, detail={"report": arrival.id})
-            for match in suggestions:
-                self._ledger.suggest(bucket.id, arrival.id, match.bucket, match.report_id, match.score)
-        else:
+            return self._complete(stored, arrival) or self._update(stored, arrival, chain)
+        return self._file_new(arrival, chain) if arrival.crash else None
+
+    def _file_new(self, arrival: Arrival, chain: Chain, vacant: int | None = None) -> Filed:
+        """`vacant` is an emptied bucket to use in place of a new one."""
+        by: Decider = "import" if chain else "samecrash"
+        chosen, score, suggestions = (
+            Decision(self._links.bucket_of(chain), 1.0) if chain else self._decide(arrival)
+        )
+        if chosen is not None:
             bucket = self._ledger.bucket(chosen)
-        if group:
-            self._groups.settle(group, bucket.id)
-        row = enter(self._ledger, arrival, bucket.id, by, chosen is None)
-        if arrival.ticket and arrival.ticket not in bucket.tickets:
-            # The ticket that the others duplicate comes first.
-            bucket.tickets.insert(
-                0 if group and group.name == arrival.id else len(bucket.tickets), arrival.ticket
-            )
+        elif vacant is not None:
+            bucket = self._ledger.bucket(vacant)
+            bucket.title, bucket.culprit = arrival.headline
+        else:
+            bucket = self._ledger.open_bucket(*arrival.headline, arrival.created)
+            self._ledger.record("opened", bucket.id, by, detail={"report": arrival.id})
+        for match in suggestions:
+            self._ledger.suggest(bucket.id, arrival.id, match.bucket, match.report_id, match.score)
+        if chain:
+            self._links.settle(chain, bucket.id)
+        tickets = status.tickets_of(bucket)
+        row = enter(self._ledger, arrival, bucket.id, by, chosen is None or not bucket.count)
+        self._note_tickets(bucket, arrival, chain)
         regressed = not row["resolved"] and status.regress_if_newer(
             self._ledger, bucket, arrival.created, arrival.release, by
         )
         if row["resolved"] is not None:
-            status.follow_tracker(self._ledger, bucket, row["resolved"], row["resolved_at"], arrival.created)
+            status.follow_tracker(self._ledger, bucket, tickets)
         return Filed(
             bucket.id, arrival.id, chosen is None, score, tuple(suggestions), is_regression=regressed
         )
 
-    def _update(self, stored: dict[str, Any], arrival: Arrival) -> Filed:
-        """A known report again, as in a later export: only its ticket and status can change."""
-        changes: dict[str, Any] = {}
-        resolution = _resolution(arrival)
-        if resolution["resolved"] != stored["resolved"] and (
-            resolution["resolved"] is not None or arrival.label
+    def _decide(self, arrival: Arrival) -> Decision:
+        assert arrival.crash
+        if (known := recognise(arrival.crash.fingerprint, arrival.crash.keyed, self._history)) is not None:
+            return Decision(known, 1.0)
+        neighbours = arrival.neighbours_among(self._ledger.variant_count)
+        return self._matcher(self._ledger).decide(arrival.sighting, self._history, neighbours)
+
+    def _note_tickets(self, bucket: BucketRow, arrival: Arrival, chain: Chain) -> None:
+        # The ticket that the others duplicate comes first, whether or not it holds a trace.
+        if (
+            chain
+            and arrival.id == arrival.ticket
+            # A key of the same tracker, and not just some label.
+            and (original := chain[-1].name).rstrip(digits) == arrival.id.rstrip(digits)
+            and original not in bucket.tickets
+            and self._links.bucket_of(chain[-1:]) == bucket.id
         ):
-            changes |= resolution
+            self._actions.set_ticket(bucket, original, True)
+        if arrival.ticket:
+            self._actions.add_tickets(bucket, [arrival.ticket])
+
+    def _update(self, stored: dict[str, Any], arrival: Arrival, chain: Chain) -> Filed:
+        """A known report again, as in a later export: only its link, ticket and status can change."""
+        changes: dict[str, Any] = {}
+        resolution = _resolution(arrival, stored["created"])
+        if any(resolution[name] != stored[name] for name in ("resolved", "resolved_at")):
+            # No word on the status changes nothing, unless the ticket was closed as a duplicate.
+            changes |= resolution if resolution["resolved"] is not None or arrival.label else {}
         if arrival.ticket and arrival.ticket != stored["ticket"]:
             changes["ticket"] = arrival.ticket
-        if changes:
+        if changes or chain:
             self._ledger.flush()
-            edits.update_report(self._ledger.connection, self._ledger.project.id, arrival.id, **changes)
             bucket = self._ledger.bucket(stored["bucket"])
-            self._ledger.save(bucket)
-            if "ticket" in changes and arrival.ticket not in bucket.tickets:
-                bucket.tickets.append(changes["ticket"])
-            if "resolved" in changes:
-                bucket.unresolved += (changes["resolved"] is False) - (stored["resolved"] is False)
-                if changes["resolved"] is not None:
-                    status.follow_tracker(
-                        self._ledger, bucket, changes["resolved"], changes["resolved_at"], stored["created"]
-                    )
+            self._note_tickets(bucket, arrival, chain)
+        if changes:
+            edits.update_report(self._ledger.connection, self._ledger.project.id, arrival.id, **changes)
+            tickets = status.tickets_of(bucket)
+            counts.restate(self._ledger, bucket, stored, stored | changes)
+            status.follow_tracker(self._ledger, bucket, tickets)
         return Filed(stored["bucket"], arrival.id, False, 1.0, already_stored=True)
 
     def _complete(self, stored: dict[str, Any], arrival: Arrival) -> Filed | None:
@@ -167,9 +189,8 @@ class Filer:
         earlier = queries.report(self._ledger.connection, self._ledger.project, arrival.id).report.text or ""
         if not text.startswith(earlier.rstrip()):
             return None
-        emptied = self._actions.remove([stored])
-        filed = self.file(arrival)
-        assert filed
-        for bucket in emptied:
-            self._actions.absorb(self._ledger.bucket(bucket), self._ledger.bucket(filed.bucket))
+        vacant = next(iter(deleting.remove(self._actions, [stored])), None)
+        filed = self._file_new(arrival, self._links.take(arrival.id, arrival.label, arrival.ticket), vacant)
+        if vacant not in (None, filed.bucket):
+            self._actions.absorb(self._ledger.bucket(stored["bucket"]), self._ledger.bucket(filed.bucket))
         return filed

@@ -16,13 +16,13 @@ from samecrash.storage import catalog, check, edits, queries
 from samecrash.storage.ledger import Ledger
 from samecrash.storage.rows import DAY, unpack_frames
 from samecrash.storage.schema import storable
-from samecrash.store import models, status, upkeep
-from samecrash.store.actions import UNDOABLE, Actions
+from samecrash.store import deleting, hash_model, status, undoing, upkeep
+from samecrash.store.actions import Actions
 from samecrash.store.browsing import Browsing
 from samecrash.store.core import MODEL, WEIGHTS, Core
 from samecrash.store.export import Line, export_lines
-from samecrash.store.history import LedgerHistory
 from samecrash.store.intake import Outcome, file_reports
+from samecrash.store.past import LedgerHistory
 from samecrash.store.reading import checked_name, no_trace, ticket_name
 from samecrash.store.restore import Restorer
 
@@ -48,7 +48,7 @@ class Store(Browsing):
         *,
         create: bool = True,
     ) -> None:
-        self._core = Core(location, settings or Settings.load(), create)
+        self._core = Core(location, settings, create)
 
     def __enter__(self) -> Self:
         return self
@@ -115,8 +115,9 @@ class Store(Browsing):
                     raise InputError(f"Buckets {bucket} and {other} belong to different projects.")
             if all(ledger.successor(other).id == ledger.successor(bucket).id for other in others):
                 raise InputError("A merge needs two different buckets, and these are one already.")
+            now = time.time()
             for other in others:
-                actions.merge(other, bucket, "person")
+                actions.merge(other, bucket, "person", now)
         return self.bucket(bucket)
 
     def split(self, bucket: int, report_ids: Collection[str], *, alike: bool = False) -> Bucket:
@@ -140,18 +141,18 @@ class Store(Browsing):
         with self._core.writing() as connection:
             if bucket is not None:
                 catalog.project_of_bucket(connection, bucket)
-            by = ("person",) if bucket is None else ("person", "import")
-            last = queries.find_events(
-                connection, bucket=bucket, kinds=UNDOABLE, by=by, in_force=True, newest_first=True, limit=1
-            )
-            if not last:
+            if not (events := undoing.last_change(connection, bucket and int(bucket))):
                 raise NotFoundError("There is nothing to undo.")
-            if expected not in (None, last[0].id):
-                raise InputError(f"Bucket {last[0].bucket} has changed since. Look at its history again.")
-            ledger = Ledger(connection, catalog.project_of_bucket(connection, last[0].bucket))
-            Actions(ledger, self._core.reader).undo(last[0])
-            ledger.flush()
-        return replace(last[0], undone=True)
+            if expected not in (None, events[0].id):
+                raise InputError(f"Bucket {events[0].bucket} has changed since. Look at its history again.")
+            ledger = Ledger(connection, catalog.project_of_bucket(connection, events[0].bucket))
+            undone = [event for event in events if undoing.undo(Actions(ledger, self._core.reader), event)]
+        if not undone:
+            raise InputError(
+                f"The last change to bucket {events[0].bucket} cannot be undone: its reports have been "
+                "deleted or moved since. The next `undo` takes the change before it."
+            )
+        return replace(undone[0], undone=True)
 
     def link(self, bucket: int, ticket: str) -> Bucket:
         return self._link(bucket, ticket, True)
@@ -175,7 +176,7 @@ class Store(Browsing):
         """Erase reports for good, and any bucket that this empties. Returns how many reports went."""
         with self._core.writing() as connection:
             ledger = Ledger(connection, catalog.named_project(connection, project or DEFAULT_PROJECT))
-            count = Actions(ledger, self._core.reader).delete(_ids(report_ids))
+            count = deleting.delete(Actions(ledger, self._core.reader), _ids(report_ids))
             ledger.flush()
         self._erase_copies(ledger.project)
         return count
@@ -183,8 +184,13 @@ class Store(Browsing):
     def delete_bucket(self, bucket: int) -> int:
         with self._core.acting_on(bucket) as actions:
             ledger = actions.ledger
-            members = edits.members(ledger.connection, ledger.successor(bucket).id)
-            count = actions.delete([member.id for member in members])
+            if (holder := ledger.successor(bucket).id) != bucket:
+                raise InputError(
+                    f"Bucket {bucket} was merged into {holder}. Delete that, or undo the merge first."
+                )
+            count = deleting.delete(
+                actions, [member.id for member in edits.members(ledger.connection, holder)]
+            )
         self._erase_copies(ledger.project)
         return count
 
@@ -229,7 +235,7 @@ class Store(Browsing):
             packed = queries.newest_frames(connection, _TRAINED_ON)
         known = dict.fromkeys(tuple(map(sys.intern, unpack_frames(frames))) for frames in packed)
         family = lsh.train(filter(None, known), measure, **options)
-        models.remember(family, model := models.pack(family))
+        hash_model.remember(family, model := hash_model.pack(family))
         with self._core.writing() as connection:
             catalog.put_document(connection, MODEL, model)
         self._core.grown |= {project.id: len(known) for project in self.projects()}
@@ -253,7 +259,17 @@ class Store(Browsing):
                 connection, catalog.named_project(connection, project) if project else None
             )
 
-    def restore(self, lines: Iterable[Line]) -> Iterator[Outcome | None]:
+    def restore(self, lines: Iterable[Line]) -> int:
+        """Read an export in, and return how many reports it added. An error is raised at the end."""
+        added, errors = 0, []
+        for outcome in self.file_export(lines):
+            added += isinstance(outcome, Filed) and not outcome.already_stored
+            errors += [outcome] if isinstance(outcome, InputError) and not errors else []
+        if errors:
+            raise errors[0]
+        return added
+
+    def file_export(self, lines: Iterable[Line]) -> Iterator[Outcome | None]:
         """Stream an export in. Yields what `file` does for a report's line, and None for any other."""
         return Restorer(self._core).restore(lines)
 
@@ -309,7 +325,7 @@ class Store(Browsing):
                     catalog.set_cursor(connection, key, 0)
 
     def _link(self, bucket: int, ticket: str, linked: bool) -> Bucket:
-        if not (name := ticket_name(ticket)):
+        if not (name := ticket_name(str(ticket))):
             raise InputError("A ticket needs a key or an address.")
         with self._core.acting_on(bucket) as actions:
             actions.link(bucket, name, linked)
@@ -326,4 +342,4 @@ class Store(Browsing):
 
 
 def _ids(report_ids: Collection[str]) -> list[str]:
-    return [storable(id) for id in ([report_ids] if isinstance(report_ids, str) else report_ids)]
+    return [storable(str(id)) for id in ([report_ids] if isinstance(report_ids, str | int) else report_ids)]

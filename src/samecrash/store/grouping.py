@@ -1,4 +1,4 @@
-"""Grouping reports in one go, as an empty store would, but with no database."""
+"""Grouping reports in one go, by their traces alone and with no database."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from samecrash.config import Settings
 from samecrash.errors import InputError, NoTraceError
 from samecrash.model import Report
-from samecrash.store.actions import headline
 from samecrash.store.reading import Arrival, Reader, no_trace
 from samecrash.store.streams import read_batches
 
@@ -58,7 +57,7 @@ class Grouping:
         neighbours = arrival.foreseen[1] if arrival.foreseen else None
         key = arrival.project, self._groupers[arrival.project].add(arrival.sighting, arrival.id, neighbours)
         if (group := self._groups.get(key)) is None:
-            group = self._groups[key] = Group(*headline(arrival), arrival.project, arrival.report)
+            group = self._groups[key] = Group(*arrival.headline, arrival.project, arrival.report)
         self._counted[arrival.project, arrival.id] = group
         group.count += 1
         if seen := arrival.report.created:

@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from samecrash.model import Event, Project
 from samecrash.storage import catalog, queries, schema
-from samecrash.store.groups import names_its_group
+from samecrash.store.links import names_its_group
 from samecrash.store.reading import Reader
 from samecrash.triage.learning import MAX_REPORTS
 from samecrash.triage.replay import Labelled

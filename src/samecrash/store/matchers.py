@@ -11,7 +11,7 @@ from samecrash.errors import InputError
 from samecrash.storage.ledger import Ledger
 from samecrash.storage.rows import unpack_frames
 from samecrash.store.cache import Cache
-from samecrash.store.models import usable
+from samecrash.store.hash_model import usable
 
 if TYPE_CHECKING:
     from samecrash.hashing import DeepLSH

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from samecrash.config import LIMITS, Settings
 from samecrash.errors import InputError, LimitError, NoTraceError, SamecrashError
@@ -47,6 +48,12 @@ class Arrival:
     """From a cluster: the row that it expects this crash to get, and its neighbours before that row."""
     _sighting: Sighting | None = None
 
+    @property
+    def headline(self) -> tuple[str, str]:
+        """The title and culprit of a bucket that this report opens."""
+        title, culprit = (self.crash.title, self.crash.culprit) if self.crash else ("", "")
+        return (self.report.title or title)[:500], culprit[:500]
+
     def neighbours_among(self, rows: int) -> list[int] | None:
         """None, so that the search runs here, if another writer has added rows that the cluster missed."""
         return self.foreseen[1] if self.foreseen and self.foreseen[0] == rows else None
@@ -60,6 +67,18 @@ class Arrival:
 
 
 Batch = list[Arrival | InputError]
+
+
+def settings_in(rules: bytes | None) -> dict[str, Any]:
+    return {name: tuple(json.loads(rules)[name]) for name in ("in_app", "ignore_frames") if rules}
+
+
+def size_of(report: Report) -> int:
+    """About how many characters a report holds."""
+    if not isinstance(report, Report):
+        raise InputError(f"Expected a Report, not {type(report).__name__}.")
+    frames = sum([len(thrown.frames) for trace in report.traces or () for thrown in trace.exceptions])
+    return len(report.text or "") + 64 * (frames + len(report.frames or ()))
 
 
 class Reader:
@@ -78,22 +97,17 @@ class Reader:
 
     def under(self, rules: bytes) -> "Reader":
         """A reader with the settings that `rules` names."""
-        named = json.loads(rules)
-        return Reader(
-            replace(self.settings, in_app=tuple(named["in_app"]), ignore_frames=tuple(named["ignore_frames"]))
-        )
+        return Reader(replace(self.settings, **settings_in(rules)))
 
     def read(self, report: Report) -> Arrival:
+        size = size_of(report)
         if report.id:
             id = checked_name("id", report.id)
         else:
             # Time first, so that new ids land together in the index.
             id = f"{time.time_ns() // 1_000_000:011x}{os.urandom(7).hex()}"
         project = checked_name("project", report.project or DEFAULT_PROJECT)
-        if (
-            report.traces is None
-            and len(report.text or "") + 64 * len(report.frames or ()) <= _REMEMBERED_SIZE
-        ):
+        if report.traces is None and size <= _REMEMBERED_SIZE:
             crash, body = self._remembered(report.text, report.frames, report.fingerprint, project)
         else:
             crash, body = self._read(replace(report, project=project))

@@ -9,7 +9,6 @@ from samecrash.errors import InputError
 from samecrash.model import Project, Report
 from samecrash.storage import edits, queries, schema
 from samecrash.storage.ledger import Ledger
-from samecrash.storage.rows import report_of
 from samecrash.store.filing import variant_of
 from samecrash.store.reading import Reader
 
@@ -31,13 +30,22 @@ def rederive(connection: sa.Connection, project: Project, reader: Reader) -> Non
         rows = (row for row in queries.reports_in(connection, project.id) if (row.body is None) == expired)
         while batch := list(islice(rows, _BATCH)):
             ledger = Ledger(connection, project)
-            changes = []
+            changes, culprits = [], {}
             for row in batch:
-                arrival = reader.try_read(report_of(row, project.name, stand_ins.get(row.variant)))
+                arrival = reader.try_read(
+                    queries.stored(connection, row, project, stand_ins.get(row.variant)).report
+                )
                 if isinstance(arrival, InputError):
                     arrival = reader.read(Report(""))
                 variant, profile, is_new = variant_of(ledger, arrival, row.bucket)
                 ledger.place(row._asdict() | {"variant": variant}, profile, is_new)
                 changes.append((row.seq, variant))
+                if row.opened and not row.trail and arrival.crash:
+                    culprits[row.bucket] = arrival.headline[1]
+            ledger.load_buckets(culprits)
+            for id, culprit in culprits.items():
+                if (bucket := ledger.bucket(id)).culprit != culprit:
+                    bucket.culprit = culprit
+                    ledger.save(bucket)
             edits.set_variants(connection, changes)
             ledger.flush()

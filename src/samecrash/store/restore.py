@@ -19,14 +19,15 @@ from samecrash.storage.ledger import Label, Ledger
 from samecrash.store.core import MODEL, WEIGHTS, Core
 from samecrash.store.export import FORMAT, KIND, Line
 from samecrash.store.filing import enter
+from samecrash.store.hash_model import unpack
 from samecrash.store.intake import Outcome
-from samecrash.store.models import unpack
 from samecrash.store.reading import checked_name, ticket_name
 
 _BATCH = 1_000
+_ADVICE = "To get all as it was exported, add the export to a new store."
 _DETAILS: dict[str, dict[str, type]] = {
     "merged": {"same": list, "tickets": list, "last": str},
-    "split": {"same": list, "different": str},
+    "split": {"same": list, "different": str, "tickets": list},
     "rejected": {"same": list, "different": str},
     "linked": {"ticket": str},
     "unlinked": {"ticket": str},
@@ -59,6 +60,9 @@ class Restorer:
         self._core = core
         self._numbers: dict[tuple[str, int], int] = {}
         """Each exported bucket's number in this store."""
+        self._differing: set[int] = set()
+        """Buckets that this store has otherwise than the export, whose history is therefore not theirs."""
+        self._awaits_end = False
 
     def restore(self, lines: Iterable[Line]) -> Iterator[Outcome | None]:
         """An outcome for each line: None for one that is no report."""
@@ -78,12 +82,21 @@ class Restorer:
                     ledger.flush()
                     self._core.grown[ledger.project.id] = ledger.variant_count
             yield from outcomes
+        if self._awaits_end:
+            raise InputError("The export is cut short. What it holds is stored; add a whole one to finish.")
 
     def _take(self, connection: sa.Connection, ledgers: dict[str, Ledger], line: Line) -> Filed | None:
         kind = line.get(KIND)
         if kind == "export":
             if _field(line, "format", int) > FORMAT:
                 raise StoreError("This export was written by a newer samecrash. Upgrade to read it.")
+            self._awaits_end = True
+            return None
+        if kind == "end":
+            self._awaits_end = False
+            for ledger in ledgers.values():
+                ledger.flush()
+            catalog.reserve_buckets(connection, _field(line, "last_bucket", int))
             return None
         if kind == "learned":
             _learned(connection, line)
@@ -114,34 +127,42 @@ class Restorer:
 
     def _bucket(self, ledger: Ledger, line: Line) -> None:
         exported, uid = _field(line, "bucket", int), _field(line, "uid", int)
+        kept = {
+            "uid": uid,
+            "status": _field(line, "status", get_args(Status)),
+            "regressed": _field(line, "regressed", bool),
+            "resolved_at": _time(line, "resolved_at", optional=True),
+            "resolved_in": _field(line, "resolved_in", str, optional=True),
+            "tickets": [ticket_name(str(ticket)) for ticket in _field(line, "tickets", list)],
+        }
         if (number := queries.bucket_with_uid(ledger.connection, ledger.project.id, uid)) is None:
-            kept = {
-                "uid": uid,
-                "status": _field(line, "status", get_args(Status)),
-                "regressed": _field(line, "regressed", bool),
-                "resolved_at": _time(line, "resolved_at", optional=True),
-                "resolved_in": _field(line, "resolved_in", str, optional=True),
-                "tickets": [ticket_name(str(ticket)) for ticket in _field(line, "tickets", list)],
-            }
             title, culprit = _field(line, "title", str), _field(line, "culprit", str)
             bucket = ledger.open_bucket(title, culprit, _time(line, "first_seen"), exported)
             vars(bucket).update(kept)
             number = bucket.id
         self._numbers[ledger.project.name, exported] = number
+        if any(getattr(ledger.bucket(number), name) != kept[name] for name in ("status", "tickets")):
+            self._differing.add(number)
+            raise InputError(
+                f"Bucket {number} has another status or other tickets here, and keeps them. {_ADVICE}"
+            )
 
     def _report(self, ledger: Ledger, line: Line) -> Filed:
         record = {key: value for key, value in line.items() if key in _REPORT_KEYS}
         arrival = self._core.reader.read(
             from_record(record | {"bucket": _field(line, "label", str, optional=True)})
         )
+        bucket = ledger.successor(self._number(ledger, line, "bucket"))
         if stored := ledger.report(arrival.id):
+            if stored["bucket"] != bucket.id:
+                self._differing |= {stored["bucket"], bucket.id}
+                raise InputError(f"Report {arrival.id} is in another bucket here, and stays there. {_ADVICE}")
             return Filed(stored["bucket"], arrival.id, False, 1.0, already_stored=True)
         by = _field(line, "decided_by", get_args(Decider))
         steps = re.findall(r"/(\d{1,18}):([a-z]+:[a-z]+)", _field(line, "trail", str, optional=True) or "")
         trail = "".join(
             f"/{self._numbers.get((ledger.project.name, int(old)), 0)}:{how}" for old, how in steps
         )
-        bucket = ledger.successor(self._number(ledger, line, "bucket"))
         is_new = not bucket.count
         row = enter(ledger, arrival, bucket.id, by, bool(line.get("opened")), trail)
         # It is a stand-in's body. Keep it only where no other report shows this crash.
@@ -165,8 +186,9 @@ class Restorer:
             checked_name("label", _field(line, "name", str)),
             _field(line, "parent", str, optional=True),
         )
+        bucket = self._number(ledger, line, "bucket", optional=True)
         if ledger.label(name) is None:
-            ledger.save(Label(name, parent, self._number(ledger, line, "bucket", optional=True)))
+            ledger.save(Label(name, parent, None if bucket in self._differing else bucket))
 
     def _suggestion(self, ledger: Ledger, line: Line) -> None:
         ledger.suggest(
@@ -186,7 +208,9 @@ class Restorer:
         detail = _field(line, "detail", dict)
         for name, type_ in _DETAILS.get(kind, {}).items():
             _field(detail, name, type_)
-        if not queries.has_event(ledger.connection, bucket, kind, at):
+        if not {bucket, other} & self._differing and not queries.has_event(
+            ledger.connection, bucket, other, kind, at
+        ):
             ledger.record(kind, bucket, by, other, at=at, undone=_field(line, "undone", bool), detail=detail)
 
 

@@ -1,26 +1,40 @@
-"""Resolving, muting, reopening, and telling a regression from a straggler."""
+"""Resolving, muting and reopening, by a person, a tracker or a regression."""
 
-import re
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from samecrash.model import Decider, Status
+from samecrash.storage import queries
 from samecrash.storage.ledger import Ledger
 from samecrash.storage.rows import BucketRow
+from samecrash.store.releases import is_older
 
 _FIELDS = ("status", "regressed", "resolved_at", "resolved_in")
 _EVENTS = {"open": "reopened", "resolved": "resolved", "muted": "muted"}
-_VERSION = re.compile(r"(?:^|[@\s_/-])v?(\d{1,18}(?:\.\d{1,18})+|\d{1,18}$)(?:\+.*|(.*))$", re.IGNORECASE)
+
+
+class Tickets(NamedTuple):
+    """What trackers say of a bucket's reports."""
+
+    unresolved: int = 0
+    fixed_at: float | None = None
+
+
+def tickets_of(bucket: BucketRow) -> Tickets:
+    return Tickets(bucket.unresolved, bucket.fixed_at)
 
 
 def snapshot(bucket: BucketRow) -> dict[str, Any]:
-    return {name: getattr(bucket, name) for name in _FIELDS}
+    return {name: getattr(bucket, name) for name in (*_FIELDS, *Tickets._fields)}
 
 
-def restore(ledger: Ledger, bucket: BucketRow, before: dict[str, Any]) -> None:
+def return_to(ledger: Ledger, bucket: BucketRow, before: dict[str, Any]) -> None:
+    """Go back to a snapshot, and take in again what trackers and reports have brought since."""
     for name in _FIELDS:
         setattr(bucket, name, before[name])
     ledger.save(bucket)
+    follow_tracker(ledger, bucket, Tickets(before["unresolved"], before["fixed_at"]))
+    regress_if_due(ledger, bucket)
 
 
 def set_status(
@@ -45,13 +59,9 @@ def regress_if_newer(
     ledger: Ledger, bucket: BucketRow, created: float, release: str | None, by: Decider
 ) -> bool:
     """Reopen a resolved bucket for a crash that its fix should have stopped."""
-    if bucket.status != "resolved" or created <= (bucket.resolved_at or 0):
+    if bucket.resolved_at is None or created <= bucket.resolved_at:
         return False
-    if (
-        bucket.resolved_in
-        and release
-        and _is_older(ledger, release, bucket.resolved_in, bucket.resolved_at or 0)
-    ):
+    if bucket.resolved_in and release and is_older(ledger, release, bucket.resolved_in, bucket.resolved_at):
         return False
     ledger.record("regressed", bucket.id, by, detail={"release": release})
     bucket.status, bucket.regressed, bucket.resolved_at, bucket.resolved_in = "open", True, None, None
@@ -59,41 +69,31 @@ def regress_if_newer(
     return True
 
 
-def follow_tracker(
-    ledger: Ledger, bucket: BucketRow, resolved: bool, at: float | None, created: float
-) -> None:
-    """Take in a tracker's word on one report. A bucket stays open while any of its tickets is."""
-    if not resolved:
-        if bucket.status == "resolved":
+def regress_if_due(ledger: Ledger, bucket: BucketRow) -> None:
+    """The same for the reports that a bucket holds already."""
+    if bucket.resolved_at is not None and bucket.last_seen > bucket.resolved_at:
+        ledger.flush()
+        for release in queries.releases_since(ledger.connection, bucket.id, bucket.resolved_at):
+            regress_if_newer(ledger, bucket, bucket.last_seen, release, "samecrash")
+
+
+def follow_tracker(ledger: Ledger, bucket: BucketRow, before: Tickets) -> None:
+    """Act on a change in what trackers say. A bucket is resolved once a ticket is and none is open."""
+    if bucket.unresolved:
+        if bucket.unresolved > before.unresolved and bucket.status == "resolved":
             set_status(ledger, bucket, "open", "import")
-    elif bucket.status == "resolved":
-        bucket.resolved_at = max(bucket.resolved_at or 0, time.time() if at is None else at)
+        return
+    if bucket.fixed_at is None or not (
+        before.unresolved or before.fixed_at is None or bucket.fixed_at > before.fixed_at
+    ):
+        return
+    if bucket.resolved_at is not None:
+        bucket.resolved_at = max(bucket.resolved_at, bucket.fixed_at)
         ledger.save(bucket)
-    elif bucket.status == "open" and not bucket.unresolved:
-        set_status(ledger, bucket, "resolved", "import", at=at)
-        if bucket.last_seen > created:
-            regress_if_newer(ledger, bucket, bucket.last_seen, None, "import")
-
-
-def _is_older(ledger: Ledger, release: str, fixed_in: str, resolved_at: float) -> bool:
-    """By version number, or, for names such as commit hashes, by which sent a crash first."""
-    if release == fixed_in:
-        return False
-    if (version := _version(release)) and (fixed_version := _version(fixed_in)):
-        return version < fixed_version
-    seen, fix_seen = ledger.release_first_seen(release), ledger.release_first_seen(fixed_in)
-    return seen is not None and seen < (resolved_at if fix_seen is None else fix_seen)
-
-
-def _version(release: str) -> tuple[list[int], bool, list[str]] | None:
-    """A sort key for `1.2`, `v1.2.0-rc.1` or `shop@1.2.0+build`. A suffix marks a pre-release."""
-    if not (found := _VERSION.search(release)):
-        return None
-    numbers = [int(number) for number in found[1].split(".")]
-    while numbers and not numbers[-1]:
-        numbers.pop()
-    suffix = [
-        part.zfill(18) if part.isdigit() else part
-        for part in re.findall(r"\d+|[a-z]+", (found[2] or "").lower())
-    ]
-    return numbers, suffix in ([], ["final"], ["release"], ["ga"]), suffix
+    elif (
+        bucket.status == "open"
+        and not (bucket.regressed and bucket.last_seen > bucket.fixed_at)
+        and not queries.reopened_since(ledger.connection, bucket.id, bucket.fixed_at)
+    ):
+        set_status(ledger, bucket, "resolved", "import", at=bucket.fixed_at)
+        regress_if_newer(ledger, bucket, bucket.last_seen, None, "import")

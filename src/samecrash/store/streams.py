@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from samecrash.errors import InputError, require_extra
 from samecrash.model import Report
-from samecrash.store.reading import Batch, Reader
+from samecrash.store.reading import Batch, Reader, size_of
 from samecrash.store.sharing import SharedReading
 from samecrash.triage.profile import Sighting
 
@@ -39,10 +39,8 @@ def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
     size = 0
     try:
         for report in reports:
-            if not isinstance(report, Report):
-                raise InputError(f"Expected a Report, not {type(report).__name__}.")
+            size += size_of(report)
             batch.append(report)
-            size += len(report.text or "") + 64 * len(report.frames or ())
             if len(batch) == _BATCH_REPORTS or size > _BATCH_SIZE:
                 yield batch
                 batch, size = [], 0

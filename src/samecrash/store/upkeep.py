@@ -7,8 +7,8 @@ from samecrash.model import Project
 from samecrash.storage import catalog
 from samecrash.storage.ledger import Ledger
 from samecrash.store.core import Core
+from samecrash.store.hash_model import retraining_command
 from samecrash.store.matchers import WORTH_SAVING
-from samecrash.store.models import retraining_command
 
 _GROWTH_BETWEEN_CHECKS = 1.25
 

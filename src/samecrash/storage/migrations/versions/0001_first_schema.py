@@ -126,6 +126,7 @@ def upgrade() -> None:
         sa.Column("culprit", sa.Text, nullable=False),
         sa.Column("count", Number, nullable=False),
         sa.Column("unresolved", Number, nullable=False),
+        sa.Column("fixed_at", sa.Double),
         sa.Column("first_seen", sa.Double, nullable=False),
         sa.Column("last_seen", sa.Double, nullable=False),
         sa.Column("status", sa.Text, nullable=False),
@@ -182,6 +183,7 @@ def upgrade() -> None:
         sa.Column("label", sa.Text),
         sa.Column("resolved", sa.Boolean),
         sa.Column("resolved_at", sa.Double),
+        sa.Column("fixed_at", sa.Double),
         sa.Column("size", Number, nullable=False),
         sa.Column("body", sa.LargeBinary),
         sa.ForeignKeyConstraint(

@@ -40,6 +40,7 @@ class LedgerHistory:
                         placed.last_seen,
                         size,
                         seen,
+                        placed.count,
                     )
                 )
         return known
