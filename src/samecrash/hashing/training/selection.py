@@ -21,6 +21,8 @@ _PARTS = 4
 """One swap looks at this part of the pool."""
 _TABLE_WEIGHTS = {2: 0.03, 4: 0.14, 8: 0.16, 16: 0.08, 32: 0.04}
 """How much the tables of each K count."""
+_UNRELATED_WEIGHT = 0.008
+"""What it costs that two unrelated traces collide at all."""
 
 
 def select(pool: Sampler, functions: int, traces: Traces, train: Pairs, validation: Pairs) -> Sampler:
@@ -54,6 +56,8 @@ class _Choice:
         self._collide = np.ascontiguousarray(np.concatenate(blocks, 1)).view(np.int8)
         self._targets = spread_out(pairs.targets).astype(np.float32)
         self._scale = spread_out(np.arange(functions + 1) / functions).astype(np.float32)
+        unrelated = (pairs.targets == 0) * pairs.stands_for / pairs.stands_for.mean()
+        self._first_costs = (_UNRELATED_WEIGHT * unrelated).astype(np.float32)
         self._agreeing = np.zeros(len(left), np.int16)
         self._finding_costs, self._in_table = {}, {}
         for length, weight in _TABLE_WEIGHTS.items():
@@ -75,7 +79,7 @@ class _Choice:
             counts[slot // length] += change
 
     def loss(self) -> float:
-        loss = np.sum((self._scale[self._agreeing] - self._targets) ** 2)
+        loss = np.sum((self._scale[self._agreeing] - self._targets) ** 2) + self._first_costs @ (self._agreeing > 0)
         for length, counts in self._in_table.items():
             loss += self._finding_costs[length] @ (counts.max(0) == length)
         return float(loss)
@@ -84,6 +88,7 @@ class _Choice:
         """The option that adds least to the loss in an empty slot."""
         without, with_one = self._scale.take(self._agreeing), self._scale.take(self._agreeing + 1)
         cost = (with_one - without) * (with_one + without - 2 * self._targets)
+        cost += self._first_costs * (self._agreeing == 0)
         for length, counts in self._in_table.items():
             decides = (counts[slot // length] == length - 1) & (counts.max(0) < length)
             cost += self._finding_costs[length] * decides
