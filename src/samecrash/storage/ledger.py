@@ -100,7 +100,7 @@ class Ledger:
         return lookup(self.connection, query, missing, self.project.id) if missing else ()
 
     def load_fingerprints(self, fingerprints: Collection[bytes]) -> None:
-        self._rows.update(self._fetch(self._rows, _ROWS, fingerprints))  # type: ignore[arg-type]
+        self._rows.update(self._fetch(self._rows, _ROWS, fingerprints))
         self.load_placements([row for key in fingerprints if (row := self._rows[key]) is not None])
 
     def load_reports(self, ids: Iterable[str]) -> None:

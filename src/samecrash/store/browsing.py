@@ -1,4 +1,4 @@
-"""The half of `Store` that only reads."""
+"""The part of `Store` that only reads."""
 
 from collections.abc import Collection
 from datetime import date, timedelta

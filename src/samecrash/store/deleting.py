@@ -56,7 +56,8 @@ def remove(actions: Actions, rows: Sequence[dict[str, Any]]) -> list[int]:
 def _hand_on_samples(actions: Actions, bucket: int, doomed: Collection[str]) -> None:
     """Where retention left a variant no other body, give an heir what all its reports have in common."""
     ledger = actions.ledger
-    heirs, sources, provided = {}, {}, set()
+    heirs: dict[int, str] = {}
+    sources, provided = {}, set()
     for member in edits.members(ledger.connection, bucket):
         if member.id in doomed:
             if member.has_body:

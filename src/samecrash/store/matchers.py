@@ -1,6 +1,7 @@
 """Each project's matcher, kept in step with the database."""
 
 import logging
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 WORTH_SAVING = 1_000
 _ROWS_AT_ONCE = 5_000
 _SLOW_CATCH_UP = 50_000
+_SLOW_SECONDS = 2
 
 log = logging.getLogger("samecrash")
 
@@ -76,12 +78,15 @@ class Matchers:
         if (behind := ledger.variant_count - len(held.matcher)) > 0:
             if behind > _SLOW_CATCH_UP:
                 log.info("Indexing %s stored traces. Later runs start from a cache.", f"{behind:,}")
-            rows = ledger.variants_from(len(held.matcher))
+            started, rows = time.monotonic(), ledger.variants_from(len(held.matcher))
             while batch := list(islice(rows, _ROWS_AT_ONCE)):
                 held.matcher.add(
                     [unpack_frames(frames) for frames, _ in batch], [profile for _, profile in batch]
                 )
             held.stamp = ledger.newest_stamp
+            if time.monotonic() - started > _SLOW_SECONDS:
+                # A few rows can bring a refresh of the statistics. Spare the next process that.
+                held.saved_rows = 0
         # Put back last, so that an interruption leaves no half-updated matcher behind.
         self._held[ledger.project.id] = held
         return held.matcher
