@@ -94,6 +94,14 @@ APART = {
         java("db.Db.send", "db.Db.run", "db.Db.query", "mail.To.parse", *PATH[2:], error=STATE),
     ),
     "two crashes under one main loop": (gdb("gtk_draw", *GTK, "main"), gdb("gtk_scroll", *GTK, "main")),
+    "two crashes close under one main loop": (
+        gdb("gtk_draw", *GTK[:2], "run", "main"),
+        gdb("gtk_scroll", *GTK[:2], "run", "main"),
+    ),
+    "system frames that a wrapper adds to": (
+        java("java.util.List.get", "java.util.List.each"),
+        java("java.util.List.get", "java.util.List.each", "java.util.List.all"),
+    ),
     "two panics in one function": (
         go("runtime error: integer divide by zero"),
         go("assignment to entry in nil map"),

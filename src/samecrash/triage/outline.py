@@ -7,10 +7,10 @@ from typing import NamedTuple
 from samecrash.normalize.crash import Crash
 from samecrash.triage.path import (
     ENOUGH_FRAMES,
-    LIBRARY_CALL_FRAMES,
     PATH_FRAMES,
     count_helpers,
     first_own,
+    is_deep_in_libraries,
     path_of,
     telling_depth,
 )
@@ -85,11 +85,11 @@ def pack_outline(crash: Crash) -> bytes:
         exception_token(root.type),
         token(crash.detail),
         token(root.frames[own_at - 1]) if own_at else 0,
-        token(root.frames[0]) if own_at > LIBRARY_CALL_FRAMES else 0,
+        token(root.frames[0]) if is_deep_in_libraries(root) else 0,
         token(root.message),
         token(wrappers[-1]) if wrappers else 0,
         token("\n".join(others)),
-        _KEYED if crash.keyed else _WEAK * crash.weak,
+        _KEYED if crash.keyed else _WEAK * (crash.weak or not any(True in stack.in_app for stack in first)),
     )
 
 
@@ -118,6 +118,8 @@ def judge(profile: bytes, other: bytes) -> Verdict:
     if parts_early and (forks or (extra[0] <= helpers and a.root != b.root)):
         return Verdict.OTHER_CALLER
     if _differ(a.wrapper, b.wrapper) or _differ(a.call, b.call) or a.others != b.others:
+        return Verdict.OPEN
+    if a.deep and b.deep and not (a.type or b.type):
         return Verdict.OPEN
     if forks:
         return Verdict.SAME if a.message == b.message and not parts_early else Verdict.OPEN

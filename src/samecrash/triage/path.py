@@ -10,8 +10,6 @@ from samecrash.triage.tokens import owner, parts, words
 PATH_FRAMES = 16
 ENOUGH_FRAMES = 3
 CAUTIOUS_FRAMES = 6
-LIBRARY_CALL_FRAMES = 4
-"""A crash deeper than this in libraries may have little to do with the code that called them."""
 
 _REPORTING_WORDS = frozenset(
     """abort alert assert assertion assertions bail check checks crash crashes crashlytics diagnostics die
@@ -44,6 +42,11 @@ def first_own(stack: Stack) -> int:
     return stack.in_app.index(True) if True in stack.in_app else 0
 
 
+def is_deep_in_libraries(root: Stack) -> bool:
+    """Such a crash may have little to do with the code that called them. A signal's may well not."""
+    return first_own(root) > (4 if root.type else 2)
+
+
 def path_of(chain: tuple[Stack, ...]) -> list[str]:
     """The root cause's own frames, innermost first, and then its wrappers' while there are few."""
     frames: list[str] = []
@@ -52,12 +55,11 @@ def path_of(chain: tuple[Stack, ...]) -> list[str]:
         if len(frames) < (ENOUGH_FRAMES if any(stack.in_app[:1]) else ENOUGH_FRAMES - 1):
             frames += compress(stack.frames, stack.in_app)
     root = chain[-1]
-    own_at = first_own(root)
     if not frames:
         frames = [frame for stack in reversed(chain) for frame in stack.frames]
-    elif own_at > LIBRARY_CALL_FRAMES and (root.type is None or root.in_app.count(True) == 1):
+    elif is_deep_in_libraries(root) and (root.type is None or root.in_app.count(True) == 1):
         # The application only ran a main loop, or a signal came from deep inside a library.
-        frames[:0] = root.frames[:own_at]
+        frames[:0] = root.frames[: first_own(root)]
     return list(dict.fromkeys(frames[: 2 * PATH_FRAMES]))[:PATH_FRAMES]
 
 

@@ -21,7 +21,7 @@ from samecrash.triage.outline import LAYOUT, pack_outline
 from samecrash.triage.path import first_own
 from samecrash.triage.tokens import exception_token, owner, short_name, token, word_tokens
 
-PROFILE_VERSION = 5
+PROFILE_VERSION = 6
 
 MAX_STACKS = 8
 MAX_FRAMES = 160
