@@ -148,6 +148,8 @@ class Filed:
     suggestions: tuple[Match, ...] = ()
     already_stored: bool = False
     is_regression: bool = False
+    id_clashes: bool = False
+    """Its id was stored already, but for a crash with another fingerprint."""
 
 
 @dataclass(frozen=True, slots=True)

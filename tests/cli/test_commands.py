@@ -51,6 +51,11 @@ def test_adding_the_working_folder_leaves_the_store_itself_unread(run):
     assert "belongs to a database" in run("add", "samecrash.db").err
 
 
+def test_an_id_that_another_crash_has_is_not_passed_over_in_silence(filled):
+    write_reports("other.jsonl", {"id": "a", "text": text(1)}, {"id": "b", "text": text(7)})
+    assert "1 report, the first at other.jsonl, line 2" in filled("add", "other.jsonl").err
+
+
 def test_a_bad_record_is_named_and_the_good_ones_are_stored(run):
     write_reports("mixed.jsonl", {"text": text(1)}, {"text": "no trace"}, {"text": text(3), "id": "x" * 600})
     with Path("mixed.jsonl").open("a") as file:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from samecrash.cli.console import counted, progress, say, say_json, say_table
+from samecrash.cli.console import counted, progress, say, say_json, say_table, warn
 from samecrash.cli.options import (
     DEFAULT_DB,
     AsJson,
@@ -44,7 +44,7 @@ def add(
     """Store the reports in files, folders or standard input, and give each its bucket."""
     sources = Sources(paths, project, column, day_first)
     tally: Counter[str] = Counter()
-    listed = []
+    listed, first_clash = [], None
     if paths and not any(path == "-" or Path(path).exists() for path in paths):
         raise InputError(f"There is no file {paths[0]}.")
     with open_store(db, create=True) as store:
@@ -53,6 +53,9 @@ def add(
                 tally["again" if filed.already_stored else "new" if filed.is_new else "joined"] += 1
                 if filed.is_regression:
                     tally["regressed"] += 1
+                if filed.id_clashes:
+                    tally["clashed"] += 1
+                    first_clash = first_clash or place
                 if as_json:
                     say_json(_as_line(place, filed))
                 elif total <= _REPORTS_LISTED + 1:
@@ -66,6 +69,11 @@ def add(
         if len(listed) > 1:
             say(_summary(tally))
         store.expire()
+    if first_clash:
+        warn(
+            f"Not stored, because a different crash has the id: {counted(tally['clashed'], 'report')}, the "
+            f"first at {first_clash}. If the file has a numbering of its own, leave out its ids."
+        )
     sources.finish(bool(tally))
 
 

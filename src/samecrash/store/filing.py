@@ -172,7 +172,10 @@ class Filer:
             tickets = status.tickets_of(bucket)
             counts.restate(self._ledger, bucket, stored, stored | changes)
             status.follow_tracker(self._ledger, bucket, tickets)
-        return Filed(stored["bucket"], arrival.id, False, 1.0, already_stored=True)
+        clashes = (
+            arrival.crash is not None and self._ledger.row_of(arrival.crash.fingerprint) != stored["variant"]
+        )
+        return Filed(stored["bucket"], arrival.id, False, 1.0, already_stored=True, id_clashes=clashes)
 
     def _complete(self, stored: dict[str, Any], arrival: Arrival) -> Filed | None:
         """File again a trace that was stored while its log had only been half written."""
