@@ -1,4 +1,4 @@
-"""Every figure of docs/ranking-results.md, as Markdown. About five minutes.
+"""Every figure of docs/ranking-results.md, as Markdown. About three minutes.
 
 python benchmarks/ranking.py ../shared [--only accuracy|speed]
 """
