@@ -74,7 +74,7 @@ class Evaluation:
                 ],
             ),
             "calibration": Table(
-                f"How often the fitted ranker's first bucket is the linked one; {self.link_rate:.0%} of "
+                f"How often the fitted ranker's first bucket is the linked one; about {self.link_rate:.0%} of "
                 "repeated traces are linked",
                 ("Score from", "Reports", "Mean score", "Linked"),
                 self._calibration(),
@@ -171,7 +171,7 @@ def evaluate(
         FITTED: own_buckets(history, fitted),
     }
     groupings = {name: score_grouping(keys, history.groups, start) for name, keys in buckets.items()}
-    return Evaluation(history, start, outcomes, groupings, link_rate(lessons))
+    return Evaluation(history, start, outcomes, groupings, link_rate(replayed.before(stop)))
 
 
 def parameters_of(measure: Measure) -> str:
