@@ -74,8 +74,8 @@ class Evaluation:
                 ],
             ),
             "calibration": Table(
-                f"How often the fitted ranker's first bucket is the linked one; about {self.link_rate:.0%} of "
-                "repeated traces are linked",
+                f"How often the fitted ranker's first bucket is the linked one; about {self.link_rate:.0%} "
+                "of repeated traces are linked",
                 ("Score from", "Reports", "Mean score", "Linked"),
                 self._calibration(),
             ),
