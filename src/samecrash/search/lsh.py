@@ -128,7 +128,10 @@ class LshSearch:
         if self._tables.size < max(size, FEWEST_HASHED):
             return None
         goal = Goal(before.k, before.threshold, before.wanted) if before else self._options.goal()
-        prober, newest = self._prober(scorer), np.arange(max(size - whole_number("queries", queries, 1), 0), size)
+        prober, newest = (
+            self._prober(scorer),
+            np.arange(max(size - whole_number("queries", queries, 1), 0), size),
+        )
         return Trial(prober, scorer, newest, goal).measure(prober.effort)
 
     def save(self, folder: Path) -> None:

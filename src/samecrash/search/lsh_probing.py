@@ -15,10 +15,12 @@ from samecrash.search.lsh_tables import Tables
 
 _SMALL_INDEX, _FEW_CALLS = 20_000, 100
 """Past either of these a built-in measure has no budget: it is faster than choosing for it."""
-_ROUNDS = ((1.0, 30), (2.5, 48), (6.0, 64))
-"""How much wider each round's shortlist is than the first, and the entries it reads for each place."""
-_CLEAR_GAP, _CLEAR_GAP_TO_RANK = 0.27, 0.4
-"""How far a shortlist's last place must lie behind its k-th. Noise is 0.06 on this scale."""
+_ROUNDS = ((4, 30), (10, 48), (24, 64))
+"""The places of the ranker's shortlist for each call, and the entries read for each place."""
+_FIRST_PER_RESULT = 11
+_NEAR, _READS_NEAR, _READS_FAR = 0.45, 18, 70
+_CLEAR_GAP, _CLEAR_GAP_TO_RANK = 0.2, 0.4
+"""The lead at which a list's k-th place stands out. A collision rate's noise is 0.06 on this scale."""
 _MOST_SPARE = 3000
 _PAIRS_AT_ONCE = 8192
 _FIRST_WIDTH = 256
@@ -42,21 +44,15 @@ class Prober:
         calls = self.budget or math.ceil(self.effort * per_result * max(k, 5))
         if size <= calls:
             return np.tile(np.arange(size, dtype=np.int32), (queries.size, 1))
-        codes, rows = self.family.encode_traces(queries), np.full((queries.size, 0), -1, np.int32)
+        codes = self.family.encode_traces(queries)
         thrifty = self.slow or (size <= _SMALL_INDEX and calls <= _FEW_CALLS)
         if not thrifty and not self.budget:
-            for some, shortlists in self._shortlists(
-                codes, k, math.ceil(10 * self.effort * max(k, 5)), _CLEAR_GAP, size, least=1
-            ):
-                rows = _with_rows(rows, some, shortlists)
-        elif self.ranker is None or not thrifty:
-            rows = self._nearest(codes, calls, _ROUNDS[-1][1], least=1)
-        else:
-            most = calls + _MOST_SPARE
-            for some, shortlists in self._shortlists(codes, k, 4 * calls, _CLEAR_GAP_TO_RANK, most, least=0):
-                rows = _with_rows(
-                    rows, some, self._ranked(self.ranker, queries.take(some), shortlists, calls)
-                )
+            return self._to_score(codes, k)
+        if self.ranker is None or not thrifty:
+            return self._nearest(codes, calls, _ROUNDS[-1][1], least=1)
+        rows = np.full((queries.size, 0), -1, np.int32)
+        for some, shortlists in self._to_rank(codes, k, calls):
+            rows = _with_rows(rows, some, self._ranked(self.ranker, queries.take(some), shortlists, calls))
         return rows
 
     def above(self, queries: Traces, threshold: float) -> Array:
@@ -74,23 +70,35 @@ class Prober:
             rows = _with_rows(rows, crowded, self._nearest(codes[crowded], width, _ROUNDS[0][1], least))
         return rows
 
-    def _shortlists(
-        self, codes: Array, k: int, first: int, clear_gap: float, most: int, least: int
-    ) -> Iterator[tuple[Array, Array]]:
-        """Some queries and their shortlists. One whose best `k` do not stand out gets a wider probe."""
+    def _to_score(self, codes: Array, k: int) -> Array:
+        """A short list for each query, and a longer one where its best `k` do not stand out."""
+        first = max(math.ceil(_FIRST_PER_RESULT * self.effort * max(k, 5)), k)
+        rows = self._nearest(codes, first, _READS_NEAR, least=1)
+        kth, gap = self._standing(codes, rows, k)
+        # Near neighbours lie close by in the tables, and far ones take many more reads.
+        for some, reads in ((kth >= _NEAR, _READS_NEAR), (kth < _NEAR, _READS_FAR)):
+            if (unsure := some & (gap < _CLEAR_GAP)).any():
+                rows = _with_rows(rows, unsure, self._nearest(codes[unsure], 4 * first, reads, least=1))
+        return rows
+
+    def _to_rank(self, codes: Array, k: int, calls: int) -> Iterator[tuple[Array, Array]]:
+        """Some queries and their shortlists, round by round, until the best `k` of each stand out."""
         waiting = np.arange(len(codes))
-        # In a list hardly longer than k, nothing could stand out.
-        for wider, reads in [*(early for early in _ROUNDS[:-1] if early[0] * first >= 4 * k), _ROUNDS[-1]]:
-            width = min(max(math.ceil(wider * first), k), most, self.tables.size)
-            rows = self._nearest(codes[waiting], width, reads, least)
-            marks = rows[:, [min(k, width) - 1, -1]]
-            rates = (self.tables.codes[marks] == codes[waiting, None]).mean(2) * (marks >= 0)
-            kth, last = np.arcsin(np.sqrt(rates)).T
-            done = (kth - last >= clear_gap) | (wider == _ROUNDS[-1][0])
+        for wider, reads in _ROUNDS:
+            rows = self._nearest(codes[waiting], min(wider * calls, calls + _MOST_SPARE), reads, least=0)
+            _, gap = self._standing(codes[waiting], rows, k)
+            done = (gap >= _CLEAR_GAP_TO_RANK) | (wider == _ROUNDS[-1][0])
             if done.any():
                 yield waiting[done], rows[done]
             if not len(waiting := waiting[~done]):
                 return
+
+    def _standing(self, codes: Array, rows: Array, k: int) -> tuple[Array, Array]:
+        """The collision rate of each list's k-th place, and its lead over the last place."""
+        marks = rows[:, [min(k, rows.shape[1]) - 1, -1]]
+        rates = (self.tables.codes[marks] == codes[:, None]).mean(2) * (marks >= 0)
+        kth, last = np.arcsin(np.sqrt(rates)).T
+        return rates[:, 0], kth - last
 
     def _nearest(self, codes: Array, count: int, reads_each: int, least: int) -> Array:
         # Among more traces, a neighbour lies further along the tables.

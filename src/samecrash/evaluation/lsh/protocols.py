@@ -183,7 +183,7 @@ def _continuous(family: HashFamily, traces: Traces, left: Array, right: Array) -
 
 
 def _bins(scores: Array) -> Array:
-    return np.minimum(scores * _CURVE_BINS, _CURVE_BINS - 1).astype(int)
+    return np.asarray(np.minimum(scores * _CURVE_BINS, _CURVE_BINS - 1), int)
 
 
 def _curve(scores: Array, found: Array) -> Array:

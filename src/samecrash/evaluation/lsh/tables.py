@@ -49,6 +49,7 @@ def _retrieval(key_length: int | None = None) -> dict[str, Column]:
 def summary(runs: Sequence[Run]) -> Table:
     columns = {
         "τ": figure("tau"),
+        "τ, continuous": figure("continuous tau"),
         "Neighbour RR@1": figure("RR@1"),
         "Neighbour RR@5": figure("RR@5"),
         "Rank-ratio MRR": retrieved("mrr"),

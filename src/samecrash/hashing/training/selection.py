@@ -79,7 +79,9 @@ class _Choice:
             counts[slot // length] += change
 
     def loss(self) -> float:
-        loss = np.sum((self._scale[self._agreeing] - self._targets) ** 2) + self._first_costs @ (self._agreeing > 0)
+        loss = np.sum((self._scale[self._agreeing] - self._targets) ** 2) + self._first_costs @ (
+            self._agreeing > 0
+        )
         for length, counts in self._in_table.items():
             loss += self._finding_costs[length] @ (counts.max(0) == length)
         return float(loss)

@@ -58,7 +58,7 @@ def _descend(fitting: "_Fit", checking: "_Fit", kinds: Array, start: Array, iter
 
     bounds = ([(-_LIMIT, _LIMIT)] * (start.shape[1] - 1) + [(1e-6, 10.0)]) * len(kinds)
     optimize.minimize(
-        lambda flat: fitting.loss(flat, kinds),
+        cast("Any", lambda flat: fitting.loss(flat, kinds)),
         start.ravel(),
         method="L-BFGS-B",
         jac=True,
