@@ -22,6 +22,7 @@ from samecrash.cli.options import (
     open_store,
 )
 from samecrash.cli.sources import Sources
+from samecrash.cli.traces import short_frame
 from samecrash.errors import InputError
 from samecrash.model import Filed
 
@@ -114,7 +115,11 @@ def _as_row(store: "Store", place: "Place", filed: Filed) -> tuple[object, ...]:
     else:
         result = f"{'regression' if filed.is_regression else 'known'} ({filed.score:.2f})"
     bucket = store.bucket(filed.bucket)
-    return place, bucket.id, result, bucket.ticket, bucket.title
+    return _short_place(place), bucket.id, result, bucket.ticket, bucket.title
+
+
+def _short_place(place: "Place") -> str:
+    return Path(place.file).name + (f":{place.number}" if place.number else "")
 
 
 def _summary(tally: Counter[str]) -> str:
@@ -141,12 +146,12 @@ def group(
     from samecrash.store import Grouping
 
     sources, grouping = Sources(paths, None, column, day_first), Grouping()
-    first_at: dict[int, str] = {}
+    first_at: dict[int, Place] = {}
     with progress("Grouping") as show:
         for total, (place, found) in enumerate(
             sources.through(partial(grouping.file, scheduler=scheduler), sources.reports()), 1
         ):
-            first_at.setdefault(id(found), str(place))
+            first_at.setdefault(id(found), place)
             if not total % 100:
                 show(total)
     groups = grouping.groups()
@@ -154,11 +159,18 @@ def group(
         for it in groups[:limit]:
             say_json(
                 {name: value for name, value in vars(it).items() if name != "example"}
-                | {"source": first_at[id(it)], "text": it.example.text}
+                | {"source": str(first_at[id(it)]), "text": it.example.text}
             )
     elif groups:
         rows = (
-            (it.count, it.first_seen, it.last_seen, it.title, it.culprit, first_at[id(it)])
+            (
+                it.count,
+                it.first_seen,
+                it.last_seen,
+                it.title,
+                short_frame(it.culprit),
+                _short_place(first_at[id(it)]),
+            )
             for it in groups[:limit]
         )
         say_table(("Count", "First seen", "Last seen", "Crash", "In", "Example"), rows)

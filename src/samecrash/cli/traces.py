@@ -1,11 +1,13 @@
 """Traces as text for a terminal."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from samecrash.cli.console import cell, counted
 from samecrash.model import Frame, Trace
 
+_LAST_TWO_PARTS = re.compile(r"[^./:\\]+[./:\\]+[^./:\\]+$")
 _SHARED_RUN_SHOWN = 4
 _ALIGNED_LINES = 40
 
@@ -24,6 +26,11 @@ def trace_lines(trace: Trace, frames_shown: int | None = None, indent: str = "")
             for other in nested:
                 yield f"{indent}  {label}:"
                 yield from trace_lines(other, frames_shown, indent + "    ")
+
+
+def short_frame(name: str) -> str:
+    """A frame's class or module and its function, for a narrow column."""
+    return found[0] if (found := _LAST_TWO_PARTS.search(name[-200:])) else name
 
 
 def _frame_line(frame: Frame) -> str:

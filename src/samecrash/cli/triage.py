@@ -7,7 +7,7 @@ import typer
 
 from samecrash.cli.console import cell, counted, plain, say, say_json, say_table, warn
 from samecrash.cli.options import DEFAULT_DB, AsJson, BucketId, Db, Project, open_store
-from samecrash.cli.traces import trace_lines
+from samecrash.cli.traces import short_frame, trace_lines
 from samecrash.model import Bucket, Event, Order, StatusFilter
 
 _LISTED = 50
@@ -43,7 +43,7 @@ def say_buckets(listed: Iterable[Bucket], as_json: bool = False) -> None:
                 status_of(it),
                 it.ticket,
                 it.title,
-                it.culprit,
+                short_frame(it.culprit),
             )
             for it in found
         ),
@@ -121,7 +121,7 @@ def show(
     say("\n".join(f"{name:<9} {cell(value)}" for name, value in facts.items() if value))
     for trace in traces_of(sample)[:3] if sample else ():
         say("\n" + "\n".join(trace_lines(trace, _FRAMES_SHOWN)))
-    tables = {
+    tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
         ("Variant, by first report", "Reports", "Last seen"): [
             (it.report_id, it.count, it.last_seen) for it in variants
         ],
