@@ -1,6 +1,6 @@
 """The figures of docs/deeplsh-results.md. Prints Markdown.
 
-python benchmarks/hashing.py paper recall eclipse speed
+python benchmarks/hashing.py paper recall eclipse runtime scale
 """
 
 import argparse
@@ -11,7 +11,7 @@ import re
 from collections import Counter
 
 import numpy as np
-from hashing_paper import PUBLISHED_SECONDS, paper_tables
+from hashing_paper import PUBLISHED_SECONDS, label, paper_tables
 from search import SHARED, grown, once, real_traces
 
 from samecrash import DeepLSH, Index, Measure
@@ -108,44 +108,42 @@ def eclipse(options):
     return recall_table(f"Eclipse: {len(before):,} traces before 2010, queries from after", NAMES, splits)
 
 
-def speed(options):
-    small, rows = real_traces("deeplsh"), []
-    large = {corpus: grown(corpus, 100_000)[0] for corpus in ("deeplsh", "eclipse")}
-    Index(small[:100], "pdm", "deeplsh")
+def fresh(traces):
+    """Strings whose hashes Python has not cached."""
+    return json.loads(json.dumps(traces))
+
+
+def runtime(options):
+    known, queries, rows = real_traces("deeplsh"), grown("deeplsh", 100_000)[0], []
+    Index(known[:100], "pdm", "deeplsh", budget=10)
     for name, published in PUBLISHED_SECONDS.items():
-        fit_small, family = once(DeepLSH(name).fit, small)
+        fitting, family = once(DeepLSH(name).fit, known)
         tables = Tables(Layout.fixed(16, 4), family.functions)
-        tables.add(family.encode(small))
-        # Fresh strings, whose hashes Python has not cached.
-        fresh = json.loads(json.dumps(large["deeplsh"]))
-        encoding, codes = once(family.encode, fresh)
-        looking_up, _ = once(tables.nearest, codes, len(small), 16 * len(small), 1)
-        fit_large, _ = once(DeepLSH(name).fit, large["deeplsh"])
-        deep, _ = once(family.encode, json.loads(json.dumps(large["eclipse"])))
-        rates = [f"{100_000 / seconds:,.0f}" for seconds in (encoding, deep)]
-        rows.append(
-            [
-                name,
-                f"{fit_small:.1f}",
-                f"{fit_large:.1f}",
-                *rates,
-                f"{encoding + looking_up:.1f} ({published})",
-            ]
-        )
-    headers = [
-        "Measure",
-        "Fit on 1,000, s",
-        "Fit on 100,000, s",
-        "Encoded a second",
-        "The same, Eclipse-grown",
-    ]
-    cnn = f"{once(DeepLSH('tracesim', 'cnn').fit, small)[0]:.1f}"
-    rows.append(["tracesim, the CNN", cnn, None, None, None, None])
-    return [Table("Time", [*headers, "Table 3's job, s"], rows)]
+        tables.add(family.encode(known))
+        encoding, codes = once(family.encode, fresh(queries))
+        looking_up, _ = once(tables.nearest, codes, len(known), 16 * len(known), 1)
+        rows.append([label(name), fitting, round(len(queries) / encoding), encoding + looking_up, *published])
+    headers = ["Measure", "Fit on 1,000, s", "Traces encoded a second", "Candidates for 100,000, s"]
+    return [Table("Runtime", [*headers, "The paper's scan, s", "The paper's DeepLSH, s"], rows)]
+
+
+def scale(options):
+    rows = []
+    for encoder, corpus, known in (
+        ("weighted", "deeplsh, grown", grown("deeplsh", 100_000)[0]),
+        ("weighted", "Eclipse, grown", grown("eclipse", 100_000)[0]),
+        ("cnn", "deeplsh", real_traces("deeplsh")),
+    ):
+        fitting, family = once(DeepLSH("tracesim", encoder).fit, known)
+        encoding, _ = once(family.encode, fresh(known))
+        depth = round(np.mean(list(map(len, known))))
+        rows.append([encoder, corpus, len(known), depth, fitting, round(len(known) / encoding)])
+    headers = ["Encoder", "Corpus", "Traces", "Frames a trace", "Fit, s", "Traces encoded a second"]
+    return [Table("Training for tracesim", headers, rows)]
 
 
 def main():
-    parts = {part.__name__: part for part in (paper, recall, eclipse, speed)}
+    parts = {part.__name__: part for part in (paper, recall, eclipse, runtime, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])

@@ -27,7 +27,19 @@ PUBLISHED = {
     "moroo": {"deeplsh": "80 90 93 73 82 77", "cnnh": "75 68 80 66 85 74"},
     "tracesim": {"deeplsh": "79 90 92 80 88 84", "cnnh": "81 75 84 31 84 45"},
 }
-PUBLISHED_SECONDS = {"jaccard": 26, "tfidf": 15, "edit": 29, "pdm": 16, "tracesim": 30}
+# Table 3: the seconds of a linear scan, and of DeepLSH. Its scan for brodie did not end in 10 hours.
+PUBLISHED_SECONDS = {
+    "jaccard": (258, 26),
+    "cosine": (8288, 14),
+    "tfidf": (8510, 15),
+    "edit": (4911, 29),
+    "pdm": (10047, 16),
+    "brodie": (None, 27),
+    "durfex": (12160, 24),
+    "lerch": (3118, 24),
+    "moroo": (15253, 25),
+    "tracesim": (13050, 30),
+}
 COLUMNS = {
     "RR@1": figure("RR@1"),
     "RR@5": figure("RR@5"),
