@@ -73,11 +73,11 @@ def recall_table(title, measures, splits):
             unranked.ranker = None
             others = (Index(known, family=f, budget=calls) for f in (unranked, MinHash(measure, seed=seed)))
             codes, minhash = (recall_and_calls(other, queries, scores)[0] for other in others)
-            results.append([found, index.guarantee.recall, codes, minhash, calls])
-        found, stated, codes, minhash, calls = np.mean(results, 0).tolist()
+            results.append([found, codes, minhash, calls])
+        found, codes, minhash, calls = np.mean(results, 0).tolist()
         misses = (1 - found) / (1 - minhash) if minhash < 1 else None
-        rows.append([measure.name, found, min(results)[0], round(calls), stated, codes, minhash, misses])
-    headers = ["Measure", "Recall@5", "Worst seed", "Calls", "Reported at training", "Without the ranker"]
+        rows.append([measure.name, found, min(results)[0], round(calls), codes, minhash, misses])
+    headers = ["Measure", "Recall@5", "Worst seed", "Calls", "Without the ranker"]
     return [Table(title, [*headers, "MinHash", "Misses against MinHash"], rows)]
 
 

@@ -65,6 +65,6 @@ def lsh(
             for record in table.records():
                 say_json({"table": name} | record)
     else:
-        say_table(results["summary"].headers, results["summary"].rows)
+        say_table(results["summary"].headers, [list(row.values()) for row in results["summary"].records()])
     warn(f"The tables are in {out / 'tables.md'}, with CSV files{' and plots' if plots else ''} beside it.")
     sources.finish(True)

@@ -19,7 +19,7 @@ _ROUNDS = ((4, 30), (10, 48), (24, 64))
 """The places of the ranker's shortlist for each call, and the entries read for each place."""
 _FIRST_PER_RESULT = 11
 _NEAR, _READS_NEAR, _READS_FAR = 0.45, 18, 70
-_CLEAR_GAP, _CLEAR_GAP_TO_RANK = 0.2, 0.4
+_CLEAR_GAP, _WIDE_GAP = 0.2, 0.4
 """The lead at which a list's k-th place stands out. A collision rate's noise is 0.06 on this scale."""
 _MOST_SPARE = 3000
 _PAIRS_AT_ONCE = 8192
@@ -47,7 +47,7 @@ class Prober:
         codes = self.family.encode_traces(queries)
         thrifty = self.slow or (size <= _SMALL_INDEX and calls <= _FEW_CALLS)
         if not thrifty and not self.budget:
-            return self._to_score(codes, k)
+            return self._to_score(queries, codes, k)
         if self.ranker is None or not thrifty:
             return self._nearest(codes, calls, _ROUNDS[-1][1], least=1)
         rows = np.full((queries.size, 0), -1, np.int32)
@@ -70,16 +70,19 @@ class Prober:
             rows = _with_rows(rows, crowded, self._nearest(codes[crowded], width, _ROUNDS[0][1], least))
         return rows
 
-    def _to_score(self, codes: Array, k: int) -> Array:
+    def _to_score(self, queries: Traces, codes: Array, k: int) -> Array:
         """A short list for each query, and a longer one where its best `k` do not stand out."""
         first = max(math.ceil(_FIRST_PER_RESULT * self.effort * max(k, 5)), k)
         rows = self._nearest(codes, first, _READS_NEAR, least=1)
         kth, gap = self._standing(codes, rows, k)
+        # In a small index neighbours are far, so codes are a poor guide, and a wide list is cheap.
+        small = self.tables.size <= _SMALL_INDEX
+        wider, clear = (16, _WIDE_GAP) if small else (4, _CLEAR_GAP)
         # Near neighbours lie close by in the tables, and far ones take many more reads.
         for some, reads in ((kth >= _NEAR, _READS_NEAR), (kth < _NEAR, _READS_FAR)):
-            if (unsure := some & (gap < _CLEAR_GAP)).any():
-                rows = _with_rows(rows, unsure, self._nearest(codes[unsure], 4 * first, reads, least=1))
-        return rows
+            if (unsure := some & (gap < clear)).any():
+                rows = _with_rows(rows, unsure, self._nearest(codes[unsure], wider * first, reads, least=1))
+        return self._with_familiar(queries, rows, 4 * first) if small else rows
 
     def _to_rank(self, codes: Array, k: int, calls: int) -> Iterator[tuple[Array, Array]]:
         """Some queries and their shortlists, round by round, until the best `k` of each stand out."""
@@ -87,7 +90,7 @@ class Prober:
         for wider, reads in _ROUNDS:
             rows = self._nearest(codes[waiting], min(wider * calls, calls + _MOST_SPARE), reads, least=0)
             _, gap = self._standing(codes[waiting], rows, k)
-            done = (gap >= _CLEAR_GAP_TO_RANK) | (wider == _ROUNDS[-1][0])
+            done = (gap >= _WIDE_GAP) | (wider == _ROUNDS[-1][0])
             if done.any():
                 yield waiting[done], rows[done]
             if not len(waiting := waiting[~done]):
@@ -105,13 +108,15 @@ class Prober:
         reads = math.ceil(reads_each * count * (self.tables.size / 1e6) ** 0.25)
         return self.tables.nearest(codes, min(count, self.tables.size), reads, least)
 
-    def _ranked(self, ranker: Ranker, queries: Traces, shortlists: Array, calls: int) -> Array:
-        """The ranker's choice from the shortlists and from a second probe, by familiar tokens alone."""
+    def _with_familiar(self, queries: Traces, rows: Array, count: int) -> Array:
+        """`rows`, and up to `count` more from a probe by familiar tokens alone."""
         codes = self.family.encode_traces(queries, familiar=True)
-        second = self._nearest(codes, shortlists.shape[1] // 2 + 1, _ROUNDS[0][1], least=1)
-        shortlists = np.sort(np.c_[shortlists, second])
-        shortlists[:, 1:][shortlists[:, 1:] == shortlists[:, :-1]] = -1
-        shortlists = np.sort(shortlists)[:, ::-1][:, : (shortlists >= 0).sum(1).max(initial=1)]
+        rows = np.sort(np.c_[rows, self._nearest(codes, count, _ROUNDS[0][1], least=1)])
+        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
+        return np.sort(rows)[:, ::-1][:, : (rows >= 0).sum(1).max(initial=1)]
+
+    def _ranked(self, ranker: Ranker, queries: Traces, shortlists: Array, calls: int) -> Array:
+        shortlists = self._with_familiar(queries, shortlists, shortlists.shape[1] // 2 + 1)
         best = np.empty((len(shortlists), min(calls, shortlists.shape[1])), np.int32)
         at_once = max(_PAIRS_AT_ONCE // shortlists.shape[1], 1)
 
