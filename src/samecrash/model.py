@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
@@ -132,7 +132,7 @@ class Match:
     report_id: str
     score: float
     """The probability that it is the same bug."""
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[Evidence, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)

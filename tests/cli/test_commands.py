@@ -102,6 +102,7 @@ def test_triage(filled):
     def bucket(*arguments):
         return filled(*arguments, "--json").lines[0]
 
+    assert bucket("show", "shop-1")["id"] == 1
     assert bucket("merge", 1, 2)["count"] == 3
     assert "merged into 1" in filled("show", 2).err
     assert "merged 2 into 1" in filled("undo").out

@@ -75,3 +75,17 @@ def test_a_missing_extra_is_answered_with_its_install_command(installed, argumen
 def test_shell_completion(installed):
     typed = {"_SAMECRASH_COMPLETE": "complete_bash", "COMP_WORDS": "samecrash re", "COMP_CWORD": "1"}
     assert call(installed, env=os.environ | typed).split() == ["reject", "resolve", "reopen"]
+
+
+def test_the_server_extra_is_all_that_the_service_needs(tmp_path):
+    call(sys.executable, "-m", "venv", environment := tmp_path / "environment")
+    call(
+        environment / "bin" / "pip",
+        "install",
+        "--quiet",
+        "--constraint",
+        ROOT / "constraints.txt",
+        f"{ROOT}[server]",
+    )
+    script = "import samecrash.server.run as run; print(run.__file__)"
+    assert str(environment) in call(environment / "bin" / "python", "-c", script)

@@ -13,6 +13,19 @@ def test_a_label_outranks_the_fingerprint(store):
     assert store.report("b").decided_by == "import"
 
 
+def test_a_tracker_gives_crashes_that_came_before_it_their_ticket(store):
+    store.add_many([crash(1, id="live"), row("T-2", 1, "T-1"), row("T-4", 1, "T-3")])
+    assert (partition(store), store.bucket(1).ticket) == ([["T-2", "live"], ["T-4"]], "T-1")
+
+
+def test_of_two_tickets_that_name_each_other_the_original_is_shown(store):
+    for number, original in enumerate([row("T-1", 1), sc.Report("", id="T-1", ticket="T-1")]):
+        rows = [replace(original, bucket="T-2", resolved=False), row("T-2", 2, "T-1")]
+        for project, order in enumerate(permutations(rows), 2 * number):
+            store.add_many(replace(report, project=str(project)) for report in order * 2)
+    assert [bucket.tickets for bucket in store.buckets()] == [("T-1", "T-2")] * 4
+
+
 def test_group_numbers_are_not_taken_for_ids(store):
     store.add_many([crash(bug, id=bug, bucket=label) for bug, label in ((1, 1), (2, 1), (3, 2), (4, 3))])
     assert partition(store) == [["1", "2"], ["3"], ["4"]]

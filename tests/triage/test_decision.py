@@ -54,6 +54,7 @@ TOGETHER = {
         + f"Caused by: {java(*PATH[:2])}"
         for waiter in ("cli.Import.await", "web.Upload.await")
     ),
+    "another processor": tuple(gdb(f"__strlen_{kind}", "parse", "load", "main") for kind in ("avx2", "sse2")),
     "cut short": (java(*PATH), java(*PATH[:3])),
     "a frame inlined": (java(*PATH), java(PATH[0], *PATH[2:])),
     "a filter added": (java(*PATH), java(*PATH[:4], "web.Auth.apply", PATH[4])),
@@ -92,6 +93,12 @@ APART = {
     "one class of plumbing on top": (
         java("db.Db.send", "db.Db.run", "db.Db.query", *PATH, error=STATE),
         java("db.Db.send", "db.Db.run", "db.Db.query", "mail.To.parse", *PATH[2:], error=STATE),
+    ),
+    "a deep helper that fails in each caller's own words": (
+        java("db.Pool.send", "db.Link.run", "db.Sql.query", *PATH, error=f"{STATE} cursor"),
+        java(
+            "db.Pool.send", "db.Link.run", "db.Sql.query", "mail.To.parse", *PATH[2:], error=f"{STATE} socket"
+        ),
     ),
     "two crashes under one main loop": (gdb("gtk_draw", *GTK, "main"), gdb("gtk_scroll", *GTK, "main")),
     "two crashes close under one main loop": (

@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from samecrash.cli import adding, evaluate_lsh, evaluate_ranking, demo, learning, looking, serve, triage, upkeep
+from samecrash.cli import (
+    adding,
+    demo,
+    evaluate_lsh,
+    evaluate_ranking,
+    learning,
+    looking,
+    serve,
+    triage,
+    upkeep,
+)
 from samecrash.cli.console import say, warn
 from samecrash.errors import SamecrashError
 
@@ -17,6 +27,7 @@ PANELS = {
     "Triage": (
         triage.buckets,
         triage.show,
+        triage.suggestions,
         triage.merge,
         triage.split,
         triage.reject,

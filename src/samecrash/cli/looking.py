@@ -50,7 +50,7 @@ def similar(
 
 def show_matches(store: "Store", report: Report, matches: list[Match]) -> None:
     from samecrash.normalize import normalize
-    from samecrash.triage.decision import JOIN, SUGGEST
+    from samecrash.triage.decision import JOIN, SUGGEST, WORTH_SHOWING
 
     buckets = [store.bucket(match.bucket) for match in matches]
     best = matches[0]
@@ -68,8 +68,11 @@ def show_matches(store: "Store", report: Report, matches: list[Match]) -> None:
         (
             (match.score, it.id, it.count, status_of(it), it.ticket, match.report_id, it.title)
             for match, it in zip(matches, buckets, strict=True)
+            if match is best or match.score >= WORTH_SHOWING
         ),
     )
+    if best.score < WORTH_SHOWING:
+        return
     say()
     for heading, sign in (("For", 1), ("Against", -1)):
         if named := [reason.name for reason in best.evidence if reason.weight * sign > 0.05][:_REASONS_SHOWN]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from samecrash.cli.console import cell, counted
-from samecrash.model import Frame, Trace
+from samecrash.model import Frame, Report, Thrown, Trace
 
 _LAST_TWO_PARTS = re.compile(r"[^./:\\]+[./:\\]+[^./:\\]+$")
 _SHARED_RUN_SHOWN = 4
@@ -26,6 +26,15 @@ def trace_lines(trace: Trace, frames_shown: int | None = None, indent: str = "")
             for other in nested:
                 yield f"{indent}  {label}:"
                 yield from trace_lines(other, frames_shown, indent + "    ")
+
+
+def headline(report: Report) -> str:
+    """The root cause and its line, in which reports with one fingerprint may differ."""
+    from samecrash.normalize import traces_of
+
+    root = next((trace.exceptions[-1] for trace in traces_of(report) if trace.exceptions), Thrown())
+    line = next((f"line {frame.line}" for frame in root.frames[:1] if frame.line), None)
+    return ": ".join(filter(None, (root.type, line, (root.message or "")[:200])))
 
 
 def short_frame(name: str) -> str:

@@ -1,14 +1,18 @@
 """Listing buckets, and what a person does to them."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from samecrash.cli.console import cell, counted, plain, say, say_json, say_table, warn
 from samecrash.cli.options import DEFAULT_DB, AsJson, BucketId, Db, Project, open_store
-from samecrash.cli.traces import short_frame, trace_lines
+from samecrash.cli.traces import headline, short_frame, trace_lines
+from samecrash.errors import InputError, NotFoundError
 from samecrash.model import Bucket, Event, Order, StatusFilter
+
+if TYPE_CHECKING:
+    from samecrash.store import Store
 
 _LISTED = 50
 _DETAILS = 10
@@ -76,8 +80,38 @@ def buckets(
         warn(f"{len(found)} of {counted(total, 'bucket')}. `--limit 0` lists all.")
 
 
+def suggestions(
+    db: Db = DEFAULT_DB,
+    project: Project = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=1000, help="How many.")] = _LISTED,
+    as_json: AsJson = False,
+) -> None:
+    """List the buckets that may be one bug, likeliest first. Answer with `merge` or `reject`."""
+    with open_store(db) as store:
+        waiting = store.suggestions(project, limit=limit)
+    if not waiting:
+        warn("No suggestions.")
+    elif as_json:
+        for suggestion in waiting:
+            say_json(suggestion)
+    else:
+        rows = ((it.score, it.other.id, it.bucket.id, it.other.title, it.bucket.title) for it in waiting)
+        say_table(("Score", "Bucket", "Other", "Title", "The other's title"), rows)
+
+
+def _number(store: "Store", name: str) -> int:
+    if name.isdecimal() and len(name) < 100:
+        return int(name)
+    linked = [it.id for it in store.buckets(search=name) if name.casefold() in map(str.casefold, it.tickets)]
+    if len(linked) > 1:
+        raise InputError(f"Several buckets have the ticket {name}: {', '.join(map(str, linked))}.")
+    if not linked:
+        raise NotFoundError(f"No bucket has the ticket {name!r}.")
+    return linked[0]
+
+
 def show(
-    bucket: BucketId,
+    name: Annotated[str, typer.Argument(metavar="BUCKET", help="A bucket's number, or its ticket.")],
     db: Db = DEFAULT_DB,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="Rows in each list.")] = _DETAILS,
     as_json: AsJson = False,
@@ -87,7 +121,7 @@ def show(
     from samecrash.readers import to_record
 
     with open_store(db) as store:
-        found = store.bucket(bucket)
+        found = store.bucket(bucket := _number(store, name))
         variants, reports = store.variants(found.id, limit), store.reports(found.id, limit)
         history, releases = store.history(found.id, limit), store.releases(found.id)
         alike = [
@@ -125,8 +159,9 @@ def show(
         ("Variant, by first report", "Reports", "Last seen"): [
             (it.report_id, it.count, it.last_seen) for it in variants
         ],
-        ("Latest report", "Created", "Release", "Decided by"): [
-            (it.report.id, it.report.created, it.report.release, it.decided_by) for it in reports
+        ("Latest report", "Created", "Release", "Decided by", "Error"): [
+            (it.report.id, it.report.created, it.report.release, it.decided_by, headline(it.report))
+            for it in reports
         ],
         ("Perhaps the same", "Score", "Title"): [(other.id, score, other.title) for other, score in alike],
         ("History", "By", "What"): [(it.at, it.by, _told(it)) for it in history],

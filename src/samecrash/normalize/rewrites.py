@@ -94,6 +94,12 @@ _NATIVE = (
     _sub("compiler-clone", ".", r"\.(?:isra|part|constprop|cold|lto_priv|llvm|localalias)\b.*"),
     _sub("symbol-hash", "17h", r"17h[\da-f]{16}E$"),
     _sub("symbol-alias", "", r"^(?:__GI_|IA__|INT_|__interceptor_|__wrap_)|@.*|^\S+!"),
+    # glibc picks one of these by the processor.
+    _sub(
+        "symbol-alias",
+        r"\1",
+        r"^__([a-z]+)_(?:s?sse\d|avx|evex|erms|ia32|asimd|neon|sve|generic|power\d)\w*$",
+    ),
 )
 
 _RUST = (

@@ -75,7 +75,10 @@ class Source:
     def whole(self) -> str:
         text = self._head.read() + self._rest.read(LIMITS.report_size + 1)
         if len(text) > LIMITS.report_size:
-            raise too_long()
+            raise LimitError(
+                f"This is over the limit of {LIMITS.report_size // MEGABYTE} MB for one report. "
+                "For a log, use `samecrash group` or `add`."
+            )
         return text
 
 

@@ -21,6 +21,11 @@ _LAST_BUCKET = "last_bucket"
 _SET_LAST_BUCKET = schema.state.update()
 _BUCKETS = sa.select(buckets).where(buckets.c.id.in_(KEYS))
 _LABELS = sa.select(labels).where(labels.c.project == PROJECT, labels.c.name.in_(KEYS))
+_DECIDED = (
+    sa.select(reports.c.seq)
+    .where(reports.c.bucket == sa.bindparam("of_bucket"), reports.c.decided_by != "samecrash")
+    .limit(1)
+)
 _ANY_LABEL = sa.select(labels.c.name).where(labels.c.project == PROJECT).limit(1)
 _ROWS = sa.select(variants.c.fingerprint, variants.c.row).where(
     variants.c.project == PROJECT, variants.c.fingerprint.in_(KEYS)
@@ -87,6 +92,7 @@ class Ledger:
         self._changed_labels: dict[str, Label] = {}
         self._changed_placements: dict[tuple[int, int], dict[str, Any]] = {}
         self._new_anchors: dict[int, set[int]] = {}
+        self._decided: set[int] = set()
         self._new_reports: list[dict[str, Any]] = []
         self._new_events: list[dict[str, Any]] = []
         self._new_suggestions: list[dict[str, Any]] = []
@@ -170,6 +176,9 @@ class Ledger:
             bucket = self.bucket(bucket.merged_into)
         return bucket
 
+    def holds_only_guesses(self, bucket: int) -> bool:
+        return bucket not in self._decided and self.connection.scalar(_DECIDED, {"of_bucket": bucket}) is None
+
     def stamp_at(self, row: int) -> int | None:
         written = self.variant_count - len(self._new_variants)
         if row >= self.variant_count - 1:
@@ -242,6 +251,8 @@ class Ledger:
         bucket = self.bucket(report["bucket"])
         bucket.include(1, created, created, report["resolved"] is False, report["fixed_at"])
         self._changed_buckets[bucket.id] = bucket
+        if report["decided_by"] != "samecrash":
+            self._decided.add(bucket.id)
         self._tallies[bucket.id, int(created // DAY), release or ""] += 1
         if release:
             self._releases[release] = min(created, self._releases.get(release, created))

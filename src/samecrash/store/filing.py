@@ -98,7 +98,7 @@ class Filer:
 
     def file(self, arrival: Arrival) -> Filed | None:
         """None for a report with no trace."""
-        chain = self._links.take(arrival.id, arrival.label, arrival.ticket)
+        chain = self._links.take(arrival)
         if stored := self._ledger.report(arrival.id):
             return self._complete(stored, arrival) or self._update(stored, arrival, chain)
         return self._file_new(arrival, chain) if arrival.crash else None
@@ -106,9 +106,7 @@ class Filer:
     def _file_new(self, arrival: Arrival, chain: Chain, vacant: int | None = None) -> Filed:
         """`vacant` is an emptied bucket to use in place of a new one."""
         by: Decider = "import" if chain else "samecrash"
-        chosen, score, suggestions = (
-            Decision(self._links.bucket_of(chain), 1.0) if chain else self._decide(arrival)
-        )
+        chosen, score, suggestions = self._follow(arrival, chain) if chain else self._decide(arrival)
         if chosen is not None:
             bucket = self._ledger.bucket(chosen)
         elif vacant is not None:
@@ -133,6 +131,14 @@ class Filer:
             bucket.id, arrival.id, chosen is None, score, tuple(suggestions), is_regression=regressed
         )
 
+    def _follow(self, arrival: Arrival, chain: Chain) -> Decision:
+        """A new group takes over the bucket of its very crash, if nobody has had a say on that bucket."""
+        assert arrival.crash
+        if (bucket := self._links.bucket_of(chain)) is None:
+            known = recognise(arrival.crash.fingerprint, arrival.crash.keyed, self._history)
+            bucket = known if known is not None and self._ledger.holds_only_guesses(known) else None
+        return Decision(bucket, 1.0)
+
     def _decide(self, arrival: Arrival) -> Decision:
         assert arrival.crash
         if (known := recognise(arrival.crash.fingerprint, arrival.crash.keyed, self._history)) is not None:
@@ -147,7 +153,7 @@ class Filer:
             and arrival.id == arrival.ticket
             # A key of the same tracker, and not just some label.
             and (original := chain[-1].name).rstrip(digits) == arrival.id.rstrip(digits)
-            and original not in bucket.tickets
+            and (original not in bucket.tickets or bucket.tickets[0] == arrival.id)
             and self._links.bucket_of(chain[-1:]) == bucket.id
         ):
             self._actions.set_ticket(bucket, original, True)
@@ -193,7 +199,7 @@ class Filer:
         if not text.startswith(earlier.rstrip()):
             return None
         vacant = next(iter(deleting.remove(self._actions, [stored])), None)
-        filed = self._file_new(arrival, self._links.take(arrival.id, arrival.label, arrival.ticket), vacant)
+        filed = self._file_new(arrival, self._links.take(arrival), vacant)
         if vacant not in (None, filed.bucket):
             self._actions.absorb(self._ledger.bucket(stored["bucket"]), self._ledger.bucket(filed.bucket))
         return filed

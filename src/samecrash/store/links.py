@@ -10,6 +10,7 @@ from typing import Any
 from samecrash.storage import edits
 from samecrash.storage.ledger import Label
 from samecrash.store.actions import Actions
+from samecrash.store.reading import Arrival
 
 Chain = list[Label]
 """A label, what that duplicates, and so on up to the root of the group."""
@@ -24,8 +25,9 @@ class Links:
         self._actions = actions
         self._ledger = actions.ledger
 
-    def take(self, id: str, label: str | None, ticket: str | None) -> Chain:
+    def take(self, arrival: Arrival) -> Chain:
         """Take in a report's link. Returns the chain that a new report has to follow, if any."""
+        id, label, ticket = arrival.id, arrival.label, arrival.ticket
         stored = self._ledger.report(id)
         own = self._ledger.label(id) if names_its_group(id, label, ticket) else None
         if label is None:
@@ -33,7 +35,12 @@ class Links:
         if stored and stored["label"] == label:
             return []
         chain = list(self._chain(label))
-        if id == ticket and all(step.name != id for step in chain):
+        if id == ticket and len(chain) == 2 and chain[1].name == id and arrival.report.resolved is None:
+            # Two tickets name each other, and this is the one that was closed as the duplicate.
+            self._ledger.save(Label(id, parent=label))
+            self._ledger.save(root := Label(label, bucket=chain[1].bucket))
+            chain = [root]
+        elif id == ticket and all(step.name != id for step in chain):
             if own and own.parent is None and own.bucket is not None and not stored:
                 self._unite(own.bucket, chain)
             self._ledger.save(Label(id, parent=label))

@@ -8,6 +8,7 @@ from samecrash.triage.history import History
 JOIN = 0.8
 """A match at least this probable takes the report."""
 SUGGEST = 0.2
+WORTH_SHOWING = 0.01
 MAX_SUGGESTIONS = 3
 
 

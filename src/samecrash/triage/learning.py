@@ -28,6 +28,9 @@ class Fit(NamedTuple):
     duplicates: int
     message: str
 
+    def __str__(self) -> str:
+        return self.message
+
 
 def fit(
     histories: Iterable[Sequence[Labelled]],

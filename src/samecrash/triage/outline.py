@@ -117,6 +117,9 @@ def judge(profile: bytes, other: bytes) -> Verdict:
     parts_early = bool(extra) and extra[0] < max(a.telling, b.telling)
     if parts_early and (forks or (extra[0] <= helpers and a.root != b.root)):
         return Verdict.OTHER_CALLER
+    if forks and _differ(a.message, b.message):
+        # Two callers that each fail in their own words: a helper, however many frames it has.
+        return Verdict.OTHER_CALLER
     if _differ(a.wrapper, b.wrapper) or _differ(a.call, b.call) or a.others != b.others:
         return Verdict.OPEN
     if a.deep and b.deep and not (a.type or b.type):

@@ -11,7 +11,7 @@ from samecrash.readers import read_bytes
 from samecrash.server.pages import traces
 from samecrash.server.pages.forms import Form
 from samecrash.server.pages.rendering import Site, TheSite
-from samecrash.triage.decision import JOIN, SUGGEST
+from samecrash.triage.decision import JOIN, SUGGEST, WORTH_SHOWING
 
 _MATCHES = 5
 
@@ -38,7 +38,8 @@ def answer(site: TheSite, form: Form) -> Response:
 
 def _matches(site: Site, text: str, report: Report) -> Response:
     store = site.store
-    found = store.similar(report, _MATCHES)
+    nearest = store.similar(report, _MATCHES)
+    found = nearest[:1] + [match for match in nearest[1:] if match.score >= WORTH_SHOWING]
     buckets = store.buckets_by_id([match.bucket for match in found])
     pasted = traces.side_of(report, store.settings)
     matches = []

@@ -54,6 +54,7 @@ class Side(NamedTuple):
     title: str
     names: Sequence[str]
     in_app: set[str]
+    lines: dict[str, str]
 
 
 class Comparison(NamedTuple):
@@ -75,15 +76,19 @@ def side_of(report: Report, settings: Settings) -> Side:
     try:
         crash = normalize(report, settings)
     except NoTraceError:
-        return Side("No trace under the current rules", (), set())
+        return Side("No trace under the current rules", (), set(), {})
     stacks = [stack for chain in crash.chains for stack in chain]
     own = {name for it in stacks for name, in_app in zip(it.frames, it.in_app, strict=True) if in_app}
-    return Side(crash.title, crash.frames, own)
+    lines = {
+        name: f":{line}" for it in stacks for name, line in zip(it.frames, it.lines, strict=True) if line
+    }
+    return Side(crash.title, crash.frames, own, lines)
 
 
 def compare(left: Side, right: Side) -> Comparison:
     ours, theirs = (
-        [_call(name, name in side.in_app) for name in side.names[:_MOST_ALIGNED]] for side in (left, right)
+        [_call(name, name in side.in_app, side.lines.get(name, "")) for name in side.names[:_MOST_ALIGNED]]
+        for side in (left, right)
     )
     matches = aligned(left.names[:_MOST_ALIGNED], right.names[:_MOST_ALIGNED])
     pairs: list[Pair] = []
