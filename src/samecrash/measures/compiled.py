@@ -23,7 +23,7 @@ _PIECES_PER_THREAD = 16
 def kernel(function: Callable[P, R], *, allocates: bool = False) -> Callable[P, R]:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk where possible."""
     # Numba names a cache after its function, and notices changes to that function's file only.
-    function.__qualname__ += f"_{_checksum_of_imports(function.__globals__):08x}"
+    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     try:
         return cast("Callable[P, R]", _njit(function, _nrt=allocates, cache=True))
     except RuntimeError:  # Numba can write neither beside the source nor in the user's cache folder.
@@ -56,15 +56,11 @@ def spread(work: Callable[[int, int], object], count: int, least: int = 8) -> No
         list(pool.map(work, edges, edges[1:]))
 
 
-def _checksum_of_imports(module: dict[str, Any]) -> int:
-    """Of the files from which a module takes compiled functions, and so on down."""
-    modules, names = [module], {module["__name__"]}
-    for found in modules:
-        for value in found.values():
-            if numba.extending.is_jitted(value) and value.__module__ not in names:
-                names.add(value.__module__)
-                modules.append(value.py_func.__globals__)
-    return crc32(b"".join(Path(found["__file__"]).read_bytes() for found in modules[1:]))
+@cache
+def _checksum(package: Path) -> int:
+    """Of the files from which a package's kernels may take functions and constants."""
+    files = {*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}
+    return crc32(b"".join(file.read_bytes() for file in sorted(files)))
 
 
 @cache

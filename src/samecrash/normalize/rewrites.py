@@ -97,8 +97,9 @@ _NATIVE = (
     # glibc picks one of these by the processor.
     _sub(
         "symbol-alias",
-        r"\1",
+        "__",
         r"^__([a-z]+)_(?:s?sse\d|avx|evex|erms|ia32|asimd|neon|sve|generic|power\d)\w*$",
+        r"\1",
     ),
 )
 
