@@ -22,8 +22,10 @@ _PIECES_PER_THREAD = 16
 
 def kernel(function: Callable[P, R], *, allocates: bool = False) -> Callable[P, R]:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk where possible."""
-    # Numba names a cache after its function, and notices changes to that function's file only.
-    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
+    # Numba names a cache after its function, and misses changes to callees and constants in other files.
+    callees = [value.py_func for value in function.__globals__.values() if numba.extending.is_jitted(value)]
+    packages = {Path(each.__code__.co_filename).parent for each in (function, *callees, kernel)}
+    function.__qualname__ += f"_{sum(map(_checksum, packages)):x}"
     try:
         return cast("Callable[P, R]", _njit(function, _nrt=allocates, cache=True))
     except RuntimeError:  # Numba can write neither beside the source nor in the user's cache folder.
@@ -58,9 +60,7 @@ def spread(work: Callable[[int, int], object], count: int, least: int = 8) -> No
 
 @cache
 def _checksum(package: Path) -> int:
-    """Of the files from which a package's kernels may take functions and constants."""
-    files = {*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}
-    return crc32(b"".join(file.read_bytes() for file in sorted(files)))
+    return crc32(b"".join(file.read_bytes() for file in sorted(package.glob("*.py"))))
 
 
 @cache
