@@ -63,11 +63,15 @@ def minhash_lsh(known, scorer):
     def search(tables, queries):
         return rescored(scorer, queries, [np.array(tables.query(s), np.int32) for s in sketches(queries)])
 
+    start = time.perf_counter()
+    sketched = list(sketches(known))
+    sketching = time.perf_counter() - start
     for bands, width in ((8, 8), (16, 4), (21, 3)):
         start, tables = time.perf_counter(), MinHashLSH(num_perm=PERMUTATIONS, params=(bands, width))
-        for row, sketch in enumerate(sketches(known)):
+        for row, sketch in enumerate(sketched):
             tables.insert(row, sketch, check_duplication=False)
-        yield "datasketch", f"{bands} bands of {width}", time.perf_counter() - start, partial(search, tables)
+        build = sketching + time.perf_counter() - start
+        yield "datasketch", f"{bands} bands of {width}", build, partial(search, tables)
 
 
 def hnsw(known, scorer):

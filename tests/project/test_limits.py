@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import resource
 import subprocess
 import sys
 
@@ -16,12 +15,9 @@ HEADER = "java.lang.StackOverflowError\n"
 
 
 def add(path):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1536 * MEGABYTE,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
-
+    cap = ["prlimit", f"--data={1536 * MEGABYTE}", "--cpu=90"]
     command = [sys.executable, "-m", "samecrash", "add", path, "--db", path.with_name("crashes.db"), "--json"]
-    return subprocess.run(command, capture_output=True, text=True, preexec_fn=cap)
+    return subprocess.run([*cap, *command], capture_output=True, text=True)
 
 
 def thread_dump(threads):

@@ -140,7 +140,7 @@ def test_have_we_seen_this(page, project):
     page.get_by_label("The crash").fill(f"It broke again:\n```\n{java('cart', 'shop.Job.run')}```")
     press(page, "Control+Enter")
     expect(page.locator(".match").first).to_contain_text("SHOP-1")
-    expect(page.locator(".differs > div")).to_have_text(["shop.Job.run", "shop.Main.main"])
+    expect(page.locator(".differs > div")).to_have_text(["shop.Job.run:15", "shop.Main.main:15"])
     assert project.counts() == [1]
     click(page, "Store it")
     assert sum(project.counts()) == 2

@@ -2,8 +2,6 @@
 
 import os
 import random
-import resource
-import signal
 import subprocess
 import sys
 import time
@@ -21,10 +19,10 @@ KILLS = int(os.environ.get("KILLS", "4"))
 LINES = len(REPORTS) + 2 * len(REPORTS) // 50
 
 
-def start_writer(location, **options):
-    command = [sys.executable, "-m", "store.writer", location]
+def start_writer(location, *wrapper):
+    command = [*wrapper, sys.executable, "-m", "store.writer", location]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, cwd=Path(__file__).parents[1], text=True, **pipes, **options)
+    return subprocess.Popen(command, cwd=Path(__file__).parents[1], text=True, **pipes)
 
 
 def assert_nothing_lost(location, acknowledged):
@@ -56,17 +54,9 @@ def test_kill(location, seed):
     assert_nothing_lost(location, acknowledged)
 
 
-def no_room_past(size):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    return limit
-
-
 def test_a_disk_that_takes_no_more(tmp_path):
     location = str(tmp_path / "crashes.db")
-    with start_writer(location, preexec_fn=no_room_past(900_000)) as writer:
+    with start_writer(location, "prlimit", "--fsize=900000") as writer:
         out, err = writer.communicate()
     assert "refused: Cannot use the store" in err
     assert "Traceback" not in err
