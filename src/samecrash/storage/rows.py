@@ -1,7 +1,8 @@
 """Rows as objects, and the packing of bodies and frame lists."""
 
 import json
-import secrets
+import os
+import random
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,10 @@ _COMPRESSOR = zstd.ZstdCompressor(
     options={zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.checksum_flag: 1}
 )
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# Our own, which a program's `random.seed` leaves alone.
+_RANDOM = random.Random()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_RANDOM.seed)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -32,7 +37,7 @@ def moment(seconds: float) -> datetime:
 
 
 def random_number() -> int:
-    return secrets.randbits(53)
+    return _RANDOM.getrandbits(53)
 
 
 @dataclass

@@ -160,6 +160,7 @@ placements = sa.Table(
     _required("last_seen", sa.Double),
     sa.Column("profile", sa.LargeBinary),  # null where it is the variant's
     sa.Index("placements_by_bucket", "bucket", "anchor", "variant"),
+    sqlite_with_rowid=False,
 )
 
 tallies = sa.Table(
@@ -169,6 +170,7 @@ tallies = sa.Table(
     _key("day", Number),
     _key("release", Text),
     _required("count", Number),
+    sqlite_with_rowid=False,
 )
 
 releases = sa.Table(
@@ -183,6 +185,7 @@ labels = sa.Table(
     _key("name", Text),
     sa.Column("parent", Text),
     sa.Column("bucket", Number),
+    sqlite_with_rowid=False,
 )
 
 suggestions = sa.Table(
@@ -195,6 +198,7 @@ suggestions = sa.Table(
     _required("other_report", Text),
     sa.Index("suggestions_by_score", "score"),
     sa.Index("suggestions_by_other", "other"),
+    sqlite_with_rowid=False,
 )
 
 events = sa.Table(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from samecrash.model import Decider, Filed
 from samecrash.storage import counts, edits, queries
 from samecrash.storage.ledger import Ledger
-from samecrash.storage.rows import BucketRow, pack_frames
+from samecrash.storage.rows import BucketRow
 from samecrash.store import deleting, status
 from samecrash.store.actions import Actions
 from samecrash.store.links import Chain, Links
@@ -53,10 +53,10 @@ def variant_of(ledger: Ledger, arrival: Arrival, bucket: int) -> tuple[int, byte
     row = ledger.row_of(fingerprint)
     if row is not None and any(placed.bucket == bucket for placed in ledger.placements(row)):
         return row, b"", False
-    frames, profile = (arrival.sighting.frames, arrival.sighting.profile) if arrival.crash else ((), b"")
+    profile = arrival.sighting.profile if arrival.crash else b""
     if row is not None:
         return row, profile, False
-    return ledger.add_variant(fingerprint, pack_frames(frames), profile), profile, True
+    return ledger.add_variant(fingerprint, arrival.packed_frames, profile), profile, True
 
 
 def enter(

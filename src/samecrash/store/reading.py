@@ -12,7 +12,7 @@ from samecrash.config import LIMITS, Settings
 from samecrash.errors import InputError, LimitError, NoTraceError, SamecrashError
 from samecrash.model import DEFAULT_PROJECT, Report
 from samecrash.normalize import Crash, normalize, rules_version
-from samecrash.storage.rows import pack_body
+from samecrash.storage.rows import pack_body, pack_frames
 from samecrash.storage.schema import storable
 from samecrash.triage.profile import PROFILE_VERSION, Sighting, describe
 
@@ -47,6 +47,13 @@ class Arrival:
     foreseen: tuple[int, list[int]] | None = None
     """From a cluster: the row that it expects this crash to get, and its neighbours before that row."""
     _sighting: Sighting | None = None
+    _packed_frames: bytes | None = None
+
+    @property
+    def packed_frames(self) -> bytes:
+        if self._packed_frames is None:
+            self._packed_frames = pack_frames(self.sighting.frames if self.crash else ())
+        return self._packed_frames
 
     @property
     def headline(self) -> tuple[str, str]:
@@ -77,8 +84,10 @@ def size_of(report: Report) -> int:
     """About how many characters a report holds."""
     if not isinstance(report, Report):
         raise InputError(f"Expected a Report, not {type(report).__name__}.")
-    frames = sum([len(thrown.frames) for trace in report.traces or () for thrown in trace.exceptions])
-    return len(report.text or "") + 64 * (frames + len(report.frames or ()))
+    frames = len(report.frames or ())
+    for trace in report.traces or ():
+        frames += sum([len(thrown.frames) for thrown in trace.exceptions])
+    return len(report.text or "") + 64 * frames
 
 
 class Reader:
@@ -159,7 +168,8 @@ def read_elsewhere(rules: bytes, reports: Sequence[Report]) -> Batch:
     for arrival in batch:
         if isinstance(arrival, Arrival):
             if arrival.crash and arrival.crash.fingerprint not in described:
-                described.add(arrival.sighting.fingerprint)
+                described.add(arrival.crash.fingerprint)
+                _ = arrival.packed_frames
             arrival.report = _LEFT_BEHIND
     return batch
 

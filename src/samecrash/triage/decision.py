@@ -20,9 +20,9 @@ class Decision(NamedTuple):
 
 
 def recognise(fingerprint: bytes, keyed: bool, history: History) -> int | None:
-    """The bucket of a known fingerprint. None if it is new, or spread over buckets that need ranking."""
+    """The bucket of a known fingerprint. None if it is new, or spread over buckets whose reports differ."""
     row = history.row_of(fingerprint)
     holders = [] if row is None else history.at_rows([row])
-    if len(holders) == 1 or (holders and keyed):
+    if len({known.profile for known in holders}) == 1 or (holders and keyed):
         return max(holders, key=lambda known: (known.repeats, known.bucket)).bucket
     return None

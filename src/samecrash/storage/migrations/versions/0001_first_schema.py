@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.Column("parent", sa.Text),
         sa.Column("bucket", Number),
         sa.PrimaryKeyConstraint("project", "name"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "placements",
@@ -63,6 +64,7 @@ def upgrade() -> None:
         sa.Column("last_seen", sa.Double, nullable=False),
         sa.Column("profile", sa.LargeBinary),
         sa.PrimaryKeyConstraint("project", "variant", "bucket"),
+        sqlite_with_rowid=False,
     )
     op.create_index("placements_by_bucket", "placements", ["bucket", "anchor", "variant"], unique=False)
     op.create_table(
@@ -94,6 +96,7 @@ def upgrade() -> None:
         sa.Column("report", sa.Text, nullable=False),
         sa.Column("other_report", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("bucket", "other"),
+        sqlite_with_rowid=False,
     )
     op.create_index("suggestions_by_other", "suggestions", ["other"], unique=False)
     op.create_index("suggestions_by_score", "suggestions", ["score"], unique=False)
@@ -104,6 +107,7 @@ def upgrade() -> None:
         sa.Column("release", sa.Text, autoincrement=False, nullable=False),
         sa.Column("count", Number, nullable=False),
         sa.PrimaryKeyConstraint("bucket", "day", "release"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "variants",
