@@ -43,8 +43,12 @@ class Postgres:
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", settings, **options)
 
     def crash(self):
-        if (self.folder / "data" / "postmaster.pid").exists():
+        try:
             self._run("pg_ctl", "stop", "-m", "immediate")
+        except subprocess.CalledProcessError:
+            # A server that cannot write ends by itself, at any moment.
+            if (self.folder / "data" / "postmaster.pid").exists():
+                raise
 
     def refuse_writes(self):
         """Until the next start, the server's processes cannot write past the first page of a file."""
