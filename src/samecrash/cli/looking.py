@@ -112,13 +112,7 @@ def parse(
             say()
     if explain and not as_json:
         crash = normalize.normalize(report, settings)
-        own = {
-            name
-            for chain in crash.chains
-            for stack in chain
-            for name, mine in zip(stack.frames, stack.in_app, strict=True)
-            if mine
-        }
+        own = crash.own_frames
         say(f"Fingerprint {crash.fingerprint.hex()}, from these frames (* is the application's):")
         say("\n".join(f"  {'*' if name in own else ' '} {name}" for name in crash.frames))
 

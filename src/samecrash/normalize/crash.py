@@ -1,6 +1,7 @@
 """A report after normalisation: what fingerprints and ranking see."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +36,8 @@ class Crash:
     """The first root cause's message, where its type and frames could be another bug's too."""
     sources: tuple[str, ...] = ()
     """The libraries and files near the top of a native stack, which even a nameless frame has."""
+
+    @property
+    def own_frames(self) -> set[str]:
+        """The names of the application's frames."""
+        return {name for chain in self.chains for it in chain for name in compress(it.frames, it.in_app)}

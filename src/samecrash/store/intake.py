@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+import sqlalchemy as sa
+
 from samecrash.errors import InputError
 from samecrash.model import Filed, Report
 from samecrash.storage import catalog, queries, schema
@@ -43,39 +45,42 @@ def _file_batch(core: Core, waiting: Batch, rules: bytes) -> Iterator[Outcome]:
     """File what was read under `rules`. An outcome is yielded only once it is committed."""
     step = len(waiting)
     while waiting:
-        outcomes: list[Outcome] = []
         with core.writing() as connection:
             if rules != core.reader.rules:
                 rules = core.reader.rules
                 waiting = [
                     core.reader.try_read(it.report) if isinstance(it, Arrival) else it for it in waiting
                 ]
-            filers: dict[str, Filer] = {}
-            ledgers = []
-            deadline = time.monotonic() + _TRANSACTION_SECONDS
-            for arrival in waiting[:step]:
-                if isinstance(arrival, InputError):
-                    outcomes.append(arrival)
-                    continue
-                if arrival.project not in filers:
-                    ledger = Ledger(connection, catalog.ensure_project(connection, arrival.project))
-                    preload(
-                        ledger,
-                        [
-                            it
-                            for it in waiting[:step]
-                            if isinstance(it, Arrival) and it.project == arrival.project
-                        ],
-                    )
-                    ledgers.append((ledger, ledger.variant_count))
-                    filers[arrival.project] = Filer(Actions(ledger, core.reader), core.matchers.current)
-                outcomes.append(filers[arrival.project].file(arrival) or no_trace())
-                if time.monotonic() > deadline:
-                    break
-            for ledger, variants_before in ledgers:
-                core.matchers.keep_up(ledger)
-                ledger.flush()
-                project = ledger.project.id
-                core.grown[project] = core.grown.get(project, 0) + ledger.variant_count - variants_before
+            outcomes = _file_until_deadline(core, connection, waiting[:step])
         waiting, step = waiting[len(outcomes) :], 2 * len(outcomes)
         yield from outcomes
+
+
+def _file_until_deadline(core: Core, connection: sa.Connection, batch: Batch) -> list[Outcome]:
+    """The outcomes of as many of the first reports as one transaction has time for."""
+    deadline = time.monotonic() + _TRANSACTION_SECONDS
+    by_project: dict[str, list[Arrival]] = {}
+    for arrival in batch:
+        if isinstance(arrival, Arrival):
+            by_project.setdefault(arrival.project, []).append(arrival)
+    filers: dict[str, Filer] = {}
+    ledgers = []
+    outcomes: list[Outcome] = []
+    for arrival in batch:
+        if isinstance(arrival, InputError):
+            outcomes.append(arrival)
+            continue
+        if arrival.project not in filers:
+            ledger = Ledger(connection, catalog.ensure_project(connection, arrival.project))
+            preload(ledger, by_project[arrival.project])
+            ledgers.append((ledger, ledger.variant_count))
+            filers[arrival.project] = Filer(Actions(ledger, core.reader), core.matchers.current)
+        outcomes.append(filers[arrival.project].file(arrival) or no_trace())
+        if time.monotonic() > deadline:
+            break
+    for ledger, variants_before in ledgers:
+        core.matchers.keep_up(ledger)
+        ledger.flush()
+        project = ledger.project.id
+        core.grown[project] = core.grown.get(project, 0) + ledger.variant_count - variants_before
+    return outcomes

@@ -37,7 +37,6 @@ class LedgerHistory:
                         placed.sample,
                         placed.profile,
                         placed.anchor,
-                        placed.last_seen,
                         size,
                         seen,
                         placed.count,

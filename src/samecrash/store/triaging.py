@@ -21,8 +21,7 @@ class Triaging(Browsing):
         with self._core.acting_on(bucket) as actions:
             ledger = actions.ledger
             for other in others:
-                if catalog.project_of_bucket(ledger.connection, other) != ledger.project:
-                    raise InputError(f"Buckets {bucket} and {other} belong to different projects.")
+                _check_same_project(ledger, bucket, other)
             if all(ledger.successor(other).id == ledger.successor(bucket).id for other in others):
                 raise InputError("A merge needs two different buckets, and these are one already.")
             now = time.time()
@@ -39,8 +38,7 @@ class Triaging(Browsing):
     def reject(self, bucket: int, other: int) -> None:
         """Say that two buckets are different bugs. The suggestion goes away, and `fit` learns from it."""
         with self._core.acting_on(bucket) as actions:
-            if catalog.project_of_bucket(actions.ledger.connection, other) != actions.ledger.project:
-                raise InputError(f"Buckets {bucket} and {other} belong to different projects.")
+            _check_same_project(actions.ledger, bucket, other)
             actions.reject(bucket, other)
 
     def undo(self, bucket: int | None = None, *, expected: int | None = None) -> Event:
@@ -127,6 +125,11 @@ class Triaging(Browsing):
     def _erase_copies(self, project: Project) -> None:
         self._core.matchers.erase_cache(project.id)
         self._core.database.flush_journal()
+
+
+def _check_same_project(ledger: Ledger, bucket: int, other: int) -> None:
+    if catalog.project_of_bucket(ledger.connection, other) != ledger.project:
+        raise InputError(f"Buckets {bucket} and {other} belong to different projects.")
 
 
 def _ids(report_ids: Collection[str]) -> list[str]:

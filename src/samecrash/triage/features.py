@@ -77,7 +77,7 @@ def compare(
     sighting: Sighting, row: int | None, candidates: Sequence[Known], counts: Array, rows: int
 ) -> Comparison:
     """`row` is the sighting's own, if it has one. `counts` are the term statistics of all `rows`."""
-    known_rows, buckets, _, profiles, _, _, sizes, last_seen, repeats = zip(*candidates, strict=True)
+    known_rows, buckets, _, profiles, _, sizes, last_seen, repeats = zip(*candidates, strict=True)
     values = _similarity(overlap.overlaps([sighting.profile, *profiles], counts), rows)
     values |= _fields(sighting.profile, profiles, rows)
     closeness = (values["top"] + values["frames"] + values["calls"]) / 3

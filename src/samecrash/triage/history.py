@@ -16,7 +16,6 @@ class Known(NamedTuple):
     profile: bytes
     anchor: bool
     """It opened the bucket, or an import or a person put it there."""
-    last_seen: float
     bucket_size: int
     bucket_last_seen: float
     repeats: int = 1

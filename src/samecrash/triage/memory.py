@@ -18,7 +18,6 @@ class _Entry:
     report_id: str
     profile: bytes
     anchor: bool
-    last_seen: float
     repeats: int = 0
 
 
@@ -43,11 +42,8 @@ class MemoryHistory:
         home = self._buckets.setdefault(bucket, _Bucket(sighting.created))
         home.size += 1
         home.last_seen = max(home.last_seen, sighting.created)
-        entry = self._entries[row].setdefault(
-            bucket, _Entry(row, bucket, report_id, sighting.profile, False, sighting.created)
-        )
+        entry = self._entries[row].setdefault(bucket, _Entry(row, bucket, report_id, sighting.profile, False))
         entry.repeats += 1
-        entry.last_seen = max(entry.last_seen, sighting.created)
         if anchor and not entry.anchor:
             entry.anchor = True
             insort(home.anchors, entry, key=lambda anchor: anchor.row)
@@ -71,7 +67,6 @@ class MemoryHistory:
             e.report_id,
             e.profile,
             e.anchor,
-            e.last_seen,
             home.size,
             home.last_seen,
             e.repeats,

@@ -78,11 +78,10 @@ def side_of(report: Report, settings: Settings) -> Side:
     except NoTraceError:
         return Side("No trace under the current rules", (), set(), {})
     stacks = [stack for chain in crash.chains for stack in chain]
-    own = {name for it in stacks for name, in_app in zip(it.frames, it.in_app, strict=True) if in_app}
     lines = {
         name: f":{line}" for it in stacks for name, line in zip(it.frames, it.lines, strict=True) if line
     }
-    return Side(crash.title, crash.frames, own, lines)
+    return Side(crash.title, crash.frames, crash.own_frames, lines)
 
 
 def compare(left: Side, right: Side) -> Comparison:
